@@ -61,6 +61,6 @@ public final class Options {
         return TableReader.output(
                 before,
                 YamlValue.of("option", Map.of(key, value))
-                        .fields("path", "checkpointLocation", "maxStateRows", "changeDataFeed"));
+                        .fields("path", "checkpointLocation", "maxStateRows", "changeDataFeed", "onError"));
     }
 }

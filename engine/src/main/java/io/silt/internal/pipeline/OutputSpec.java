@@ -19,8 +19,15 @@ public record OutputSpec(
         @Nullable String path,
         @Nullable String checkpointLocation,
         int maxStateRows,
+        OnError onError,
         SourceSpec.@Nullable FromEventHubs publish,
         @Nullable BatchWriter writer) {
+    /** What becomes of a row that makes an expression fail. */
+    public enum OnError {
+        QUARANTINE,
+        FAIL
+    }
+
     public static final int DEFAULT_MAX_STATE_ROWS = 10_000_000;
     public static final OutputSpec DEFAULTS = new OutputSpec(
             OutputMode.APPEND,
@@ -30,11 +37,13 @@ public record OutputSpec(
             null,
             null,
             DEFAULT_MAX_STATE_ROWS,
+            OnError.QUARANTINE,
             null,
             null);
 
     public OutputSpec publishing(SourceSpec.FromEventHubs other) {
-        return new OutputSpec(mode, merge, trigger, table, path, checkpointLocation, maxStateRows, other, writer);
+        return new OutputSpec(
+                mode, merge, trigger, table, path, checkpointLocation, maxStateRows, onError, other, writer);
     }
 
     /** Whether a hub could land in the table as it is. */
@@ -46,22 +55,27 @@ public record OutputSpec(
     }
 
     public OutputSpec in(OutputMode other) {
-        return new OutputSpec(other, merge, trigger, table, path, checkpointLocation, maxStateRows, publish, writer);
+        return new OutputSpec(
+                other, merge, trigger, table, path, checkpointLocation, maxStateRows, onError, publish, writer);
     }
 
     public OutputSpec merging(MergeSpec other) {
-        return new OutputSpec(mode, other, trigger, table, path, checkpointLocation, maxStateRows, publish, writer);
+        return new OutputSpec(
+                mode, other, trigger, table, path, checkpointLocation, maxStateRows, onError, publish, writer);
     }
 
     public OutputSpec to(BatchWriter other) {
-        return new OutputSpec(mode, merge, trigger, table, path, checkpointLocation, maxStateRows, publish, other);
+        return new OutputSpec(
+                mode, merge, trigger, table, path, checkpointLocation, maxStateRows, onError, publish, other);
     }
 
     public OutputSpec on(TriggerSpec other) {
-        return new OutputSpec(mode, merge, other, table, path, checkpointLocation, maxStateRows, publish, writer);
+        return new OutputSpec(
+                mode, merge, other, table, path, checkpointLocation, maxStateRows, onError, publish, writer);
     }
 
     public OutputSpec with(TableOptions other) {
-        return new OutputSpec(mode, merge, trigger, other, path, checkpointLocation, maxStateRows, publish, writer);
+        return new OutputSpec(
+                mode, merge, trigger, other, path, checkpointLocation, maxStateRows, onError, publish, writer);
     }
 }

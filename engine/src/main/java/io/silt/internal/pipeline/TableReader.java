@@ -47,7 +47,8 @@ final class TableReader {
                 "publish",
                 "path",
                 "checkpointLocation",
-                "maxStateRows");
+                "maxStateRows",
+                "onError");
         SourceSpec from = SourceReader.read(table.required("from"));
         Steps.Builder steps = new Steps.Builder();
         table.optional("parse").map(TableReader::parse).ifPresent(steps::parse);
@@ -203,6 +204,9 @@ final class TableReader {
                 table.optional("path").map(YamlValue::text).orElse(defaults.path()),
                 table.optional("checkpointLocation").map(YamlValue::text).orElse(defaults.checkpointLocation()),
                 table.optional("maxStateRows").map(YamlValue::positiveNumber).orElse(defaults.maxStateRows()),
+                table.optional("onError")
+                        .map(action -> action.oneOf(OutputSpec.OnError.class))
+                        .orElse(defaults.onError()),
                 table.optional("publish").map(TableReader::publish).orElse(defaults.publish()),
                 defaults.writer());
     }

@@ -2,10 +2,12 @@ package io.silt.internal.sql;
 
 import io.silt.SiltException;
 import java.sql.SQLException;
+import java.util.regex.Pattern;
 
 /** DuckDB refused or failed a statement. */
 public final class QueryException extends SiltException {
     private static final long serialVersionUID = 1L;
+    private static final Pattern VALUE_ERROR = Pattern.compile("(Conversion|Out of Range|Invalid Input) Error");
 
     QueryException(SQLException cause) {
         super(explain(String.valueOf(cause.getMessage())), cause);
@@ -13,6 +15,16 @@ public final class QueryException extends SiltException {
 
     QueryException(String message) {
         super(message);
+    }
+
+    /** Whether the statement passed the memory limit. */
+    public boolean isOutOfMemory() {
+        return String.valueOf(getMessage()).startsWith("Out of Memory");
+    }
+
+    /** Whether the statement failed on a value that it was given, such as text that is no number. */
+    public boolean isCausedByValue() {
+        return VALUE_ERROR.matcher(String.valueOf(getMessage())).lookingAt();
     }
 
     private static String explain(String message) {

@@ -58,6 +58,7 @@ tables:
     path: tables/readings
     checkpointLocation: checkpoints/readings
     maxStateRows: 1000
+    onError: fail
   sliding:
     from: readings
     watermark: {column: at, delay: 1 minute}
