@@ -103,7 +103,7 @@ class PipelineSchemaTest {
                 OutputMode.values(),
                 ParseSpec.Format.values(),
                 SourceSpec.FromFiles.Format.values(),
-                Expectation.OnViolation.values(),
+                Expectation.OnViolation.values(), OutputSpec.OnError.values(),
                 JoinSpec.Type.values())) {
             choices.add(Stream.of(constants)
                     .map(constant -> constant.name().toLowerCase(Locale.ROOT))
