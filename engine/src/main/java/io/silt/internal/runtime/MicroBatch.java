@@ -14,6 +14,7 @@ import io.silt.internal.delta.DataFile;
 import io.silt.internal.delta.SchemaJson;
 import io.silt.internal.delta.SiltMarks;
 import io.silt.internal.operator.Changes;
+import io.silt.internal.operator.OversizedRows;
 import io.silt.internal.operator.Quarantine;
 import io.silt.internal.operator.QueryPlan;
 import io.silt.internal.operator.Tally;
@@ -26,11 +27,13 @@ import io.silt.internal.sink.Sink;
 import io.silt.internal.sink.StoredTarget;
 import io.silt.internal.source.Source;
 import io.silt.internal.sql.Session;
+import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,6 +61,7 @@ final class MicroBatch {
     private final StateStore.Batch state;
     private final Instant now;
     private boolean replays;
+    private Map<String, Set<Long>> tooLarge = Map.of();
 
     MicroBatch(Query query, BatchRecord previous, Instant now) {
         this.query = query;
@@ -68,6 +72,22 @@ final class MicroBatch {
 
     Source.Context context() {
         return new Source.Context(query.session(), state, now);
+    }
+
+    /** What each source that has anything new gives next. */
+    Map<String, Source.Batch> read(long maxRows) {
+        Map<String, Source.Batch> inputs = new LinkedHashMap<>();
+        query.sources()
+                .forEach((input, source) -> source.read(
+                                previous.positions().get(input), context().withMaxRows(maxRows))
+                        .ifPresent(rows -> inputs.put(input, rows)));
+        return inputs;
+    }
+
+    /** Names rows, by input and number, that the steps must not see. */
+    MicroBatch quarantining(Map<String, Set<Long>> rows) {
+        tooLarge = rows;
+        return this;
     }
 
     /**
@@ -84,7 +104,10 @@ final class MicroBatch {
         inputs.forEach((input, batch) -> positions.put(input, batch.position()));
         boolean hasRows = inputs.values().stream().anyMatch(batch -> batch.count() > 0);
 
-        QueryPlan.Run run = query.plan().start(inputs, query.session());
+        List<OversizedRows> oversized = oversized(inputs);
+        Map<String, Source.Batch> fed = new HashMap<>(inputs);
+        oversized.forEach(rows -> fed.put(rows.input(), rows.others()));
+        QueryPlan.Run run = query.plan().start(fed, query.session());
         EventClock clock = replays ? previous.clock() : advance(inputs, positions, run, silentUntil);
 
         Map<String, Staged> staged = new HashMap<>();
@@ -100,7 +123,7 @@ final class MicroBatch {
                             || query.spec().steps().join() != null)) {
                 stage(sinceRefresh(changes), target).ifPresent(output -> staged.put(BatchRecord.TABLE, output));
             }
-            run.quarantined(now)
+            quarantined(run, oversized)
                     .ifPresent(rejected -> staged.put(
                             BatchRecord.QUARANTINE,
                             stage(BatchRecord.QUARANTINE, Quarantine.SCHEMA, rejected, Staged.Mode.APPEND, null)));
@@ -142,6 +165,22 @@ final class MicroBatch {
                         tally.duplicates(),
                         tally.filtered(),
                         record.operatorRows()));
+    }
+
+    private List<OversizedRows> oversized(Map<String, Source.Batch> inputs) {
+        return tooLarge.entrySet().stream()
+                .map(rows -> new OversizedRows(
+                        rows.getKey(),
+                        requireNonNull(query.sources().get(rows.getKey())).schema(),
+                        requireNonNull(inputs.get(rows.getKey())),
+                        rows.getValue()))
+                .toList();
+    }
+
+    private Optional<String> quarantined(QueryPlan.Run run, List<OversizedRows> oversized) {
+        List<String> queries = new ArrayList<>(run.quarantined(now).stream().toList());
+        oversized.forEach(rows -> queries.add(rows.quarantine(query.session(), run.tally(), now)));
+        return queries.isEmpty() ? Optional.empty() : Optional.of(Sql.unionAll(queries));
     }
 
     /** Runs the steps over quarantined rows, which leave their table. No source moves on. */

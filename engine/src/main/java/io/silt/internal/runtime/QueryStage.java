@@ -21,7 +21,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -52,6 +51,7 @@ final class QueryStage implements Stage {
     private final Checkpoint checkpoint;
     private final MicroBatch.Query query;
     private final Journal journal;
+    private final BatchSizer sizer;
     private final Silence silence;
     private final Gate gate;
     private final Environment environment;
@@ -82,6 +82,7 @@ final class QueryStage implements Stage {
         Map<String, String> fingerprint = new TreeMap<>(plan.fingerprint());
         fingerprint.put(SOURCE, inputs.identity());
         this.journal = new Journal(checkpoint, outputs, plan.schema(), fingerprint, session, environment.clock());
+        this.sizer = new BatchSizer(query);
         this.silence = new Silence(definition.spec(), plan);
     }
 
@@ -187,6 +188,10 @@ final class QueryStage implements Stage {
 
     @Override
     public boolean step() {
+        return sizer.retrying(this::tryStep);
+    }
+
+    private boolean tryStep() {
         return journal.attempt(() -> {
             BatchRecord record = current();
             if (record.query().rebuilding()
@@ -196,7 +201,6 @@ final class QueryStage implements Stage {
             }
             long start = System.nanoTime();
             MicroBatch batch = new MicroBatch(query, record, now());
-            Map<String, Source.Batch> read = new LinkedHashMap<>();
             long needed = query.plan()
                     .timeline()
                     .map(line -> line.inputSince(record.query().since()))
@@ -204,11 +208,9 @@ final class QueryStage implements Stage {
             inputs.sources()
                     .forEach((input, source) ->
                             query.plan().sourceEventTime(input).ifPresent(column -> source.maySkip(column, needed)));
-            inputs.sources()
-                    .forEach((input, source) -> source.read(record.positions().get(input), batch.context())
-                            .ifPresent(rows -> read.put(input, rows)));
+            Map<String, Source.Batch> read = sizer.read(batch::read);
             if (!read.isEmpty()) {
-                commit(record, batch.prepare(read, Micros.NEVER), start, read.values());
+                commit(record, sizer.prepare(batch, read), start, read.values());
                 return true;
             }
             if (endFixed && definition.spec().from() instanceof SourceSpec.Union && release(record, batch, start)) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.silt.internal.operator.QueryPlan;
+import io.silt.internal.pipeline.ParseSpec;
 import io.silt.internal.pipeline.SourceSpec;
 import io.silt.internal.pipeline.TableReading;
 import io.silt.internal.pipeline.TableSpec;
@@ -12,6 +13,7 @@ import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.source.BatchLimits;
 import io.silt.internal.source.FileSource;
+import io.silt.internal.source.RowWeight;
 import io.silt.internal.source.Source;
 import io.silt.internal.source.TableSource;
 import io.silt.internal.source.UnionSource;
@@ -48,10 +50,12 @@ final class Sources {
     /** New sources, by input. {@code isDrained} answers for the table of a name. */
     Map<String, Source> open(BatchLimits limits, Predicate<String> isDrained) {
         List<SourceSpec> parts = writer.spec().from().parts();
+        ParseSpec parse = writer.spec().steps().parse();
+        BatchLimits share = limits.sharedBy(parts.size())
+                .weighedBy(parse == null ? RowWeight.UNPARSED : RowWeight.parsing(parse.columns()));
         List<UnionSource.Member> members = new ArrayList<>();
         for (int i = 0; i < parts.size(); i++) {
             PlannedTable upstream = writer.streams().get(QueryPlan.from(i));
-            BatchLimits share = limits.sharedBy(parts.size());
             members.add(
                     parts.get(i) instanceof SourceSpec.FromFiles files
                             ? new UnionSource.Member(

@@ -56,7 +56,8 @@ final class CaptureRows implements FileRows {
         String partition =
                 CapturePath.of(file.key()).map(CapturePath::partition).orElse(null);
         long count = 0;
-        while (count < limits.rows() && taken.bytes <= limits.textBytes() && events.hasNext()) {
+        long most = taken.rowsForFile();
+        while (count < most && taken.bytes <= limits.textBytes() && events.hasNext()) {
             HubEvent event = pass(events.next());
             Session.append(
                     appender,
@@ -64,7 +65,7 @@ final class CaptureRows implements FileRows {
                             .append(from.name())
                             .appendNull()
                             .append(taken.rows++));
-            taken.bytes += event.bodyBytes();
+            taken.bytes += limits.weight().of(requireNonNullElse(event.body(), new byte[0]));
             count++;
         }
         FileProgress to = from.at(from.offset() + count, checksum.getValue(), !events.hasNext());

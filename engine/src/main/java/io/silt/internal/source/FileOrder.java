@@ -1,5 +1,7 @@
 package io.silt.internal.source;
 
+import static java.util.Objects.requireNonNull;
+
 import io.silt.internal.delta.DataFile;
 import io.silt.internal.delta.DeltaTable;
 import io.silt.internal.source.TableHistory.Unread;
@@ -7,6 +9,9 @@ import io.silt.internal.source.TablePosition.RowsLeft;
 import io.silt.internal.sql.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
 /** Cuts batches from a table in the order of its commits. A commit that is too large is split, and is then unsettled. */
 final class FileOrder {
@@ -25,6 +30,8 @@ final class FileOrder {
             return part(from, left, session);
         }
         List<DataFile> files = new ArrayList<>();
+        // By the index of a commit's first file, the position before that commit.
+        NavigableMap<Integer, TablePosition> starts = new TreeMap<>();
         TablePosition position = from;
         long weight = 0;
         while (position.version() < end && position.version() - from.version() < limits.files()) {
@@ -38,10 +45,37 @@ final class FileOrder {
                 }
                 break;
             }
+            starts.put(files.size(), position);
             added.forEach(unread -> files.add(unread.file()));
             position = position.after(history.commit(position.version() + 1));
         }
-        return new TableSlice(files, "true", position, position.settled());
+        return commits(files, starts, position);
+    }
+
+    /** Whole commits. They are shortened to fewer of them, and only the first is ever split. */
+    private TableSlice commits(List<DataFile> files, NavigableMap<Integer, TablePosition> starts, TablePosition next) {
+        return new TableSlice(files, "true", next, next.settled(), place -> {
+            Map.Entry<Integer, TablePosition> start = requireNonNull(starts.floorEntry(place.file()));
+            TablePosition before = start.getValue();
+            if (start.getKey() > 0) {
+                return commits(files.subList(0, start.getKey()), starts, before);
+            }
+            TablePosition begun = before.after(history.commit(before.version() + 1));
+            return slice(files, "true", begun, false, new RowsLeft(false, 0, 0))
+                    .shorten()
+                    .apply(place);
+        });
+    }
+
+    /** Some files of one version, the first of which is where {@code left} stands. */
+    private static TableSlice slice(
+            List<DataFile> files, String condition, TablePosition next, boolean settled, RowsLeft left) {
+        return TableSlice.of(
+                files,
+                condition,
+                next,
+                settled,
+                place -> next.leaving(new RowsLeft(left.snapshot(), left.file() + place.file(), place.row())));
     }
 
     private TableSlice part(TablePosition position, RowsLeft left, Session session) {
@@ -54,11 +88,12 @@ final class FileOrder {
             long until = left.rows() + Math.max(1, (long) ((double) large.rows() * limits.rows() / weigh(large)));
             String rows = "%1$s >= %2$s AND %1$s < %3$s".formatted(DeltaTable.ROW_IN_FILE, left.rows(), until);
             return until < large.rows()
-                    ? new TableSlice(
+                    ? slice(
                             List.of(large.file()),
                             rows,
                             position.leaving(new RowsLeft(left.snapshot(), stop, until)),
-                            false)
+                            false,
+                            left)
                     : upTo(stop + 1, rows, all, position, left);
         }
         long weight = 0;
@@ -73,7 +108,7 @@ final class FileOrder {
         List<DataFile> files =
                 all.subList(left.file(), stop).stream().map(Unread::file).toList();
         if (stop == all.size()) {
-            return new TableSlice(files, condition, position.leaving((RowsLeft) null), position.settled());
+            return slice(files, condition, position.leaving((RowsLeft) null), position.settled(), left);
         }
         // A raw table's ingestion times show where its writer's batches ended, even once the log no longer does.
         long readUpTo = all.subList(0, stop).stream()
@@ -81,7 +116,7 @@ final class FileOrder {
                 .max()
                 .orElseThrow();
         boolean settled = left.snapshot() && readUpTo < all.get(stop).times().min();
-        return new TableSlice(files, condition, position.leaving(new RowsLeft(left.snapshot(), stop, 0)), settled);
+        return slice(files, condition, position.leaving(new RowsLeft(left.snapshot(), stop, 0)), settled, left);
     }
 
     private long weigh(Unread unread) {

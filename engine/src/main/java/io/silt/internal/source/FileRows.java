@@ -14,6 +14,22 @@ interface FileRows extends AutoCloseable {
         final List<FileProgress> files = new ArrayList<>();
         long rows;
         long bytes;
+        private final BatchLimits limits;
+        private final long maxRows;
+
+        Taken(BatchLimits limits, long maxRows) {
+            this.limits = limits;
+            this.maxRows = maxRows;
+        }
+
+        boolean hasRoomFor(FileProgress file) {
+            return rows < Math.min(limits.rows(), maxRows) && bytes + file.size() <= limits.textBytes();
+        }
+
+        /** How many rows the next file may add. One that is not too large by itself is better left whole. */
+        long rowsForFile() {
+            return Math.min(limits.rows(), maxRows - rows);
+        }
     }
 
     /** Adds files to one batch. */

@@ -129,7 +129,7 @@ public final class FileSource implements Source {
         if (queue.isEmpty() && from.settled()) {
             return Optional.empty();
         }
-        Taken taken = new Taken();
+        Taken taken = new Taken(limits, context.maxRows());
         List<Refusal> refusals = new ArrayList<>();
         long ingested = from.settled() ? Math.max(Micros.of(context.now()), from.ingested() + 1) : from.ingested();
         String query = format.collect(context, ingested, intake -> take(intake, taken, refusals));
@@ -171,7 +171,7 @@ public final class FileSource implements Source {
         while (!queue.isEmpty() && taken.files.size() < maxFiles) {
             FileProgress file = queue.element();
             // A file is split only if it is too large by itself, since a split holds the watermark.
-            if (taken.rows > 0 && (taken.rows >= limits.rows() || taken.bytes + file.size() > limits.textBytes())) {
+            if (taken.rows > 0 && !taken.hasRoomFor(file)) {
                 return;
             }
             queue.remove();

@@ -1,9 +1,13 @@
 package io.silt.internal.source;
 
+import static io.silt.internal.sql.Sql.commas;
 import static io.silt.internal.sql.Sql.literal;
 
+import io.silt.internal.delta.DeltaTable;
+import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.Memory;
 import io.silt.internal.sql.ParquetFile;
 import io.silt.internal.sql.QueryException;
 import io.silt.internal.sql.Session;
@@ -21,9 +25,8 @@ import org.apache.commons.io.FileUtils;
 
 /** Parquet files as their own typed rows. A file's offset counts rows, and its checksum covers all of it. */
 final class ParquetRows implements FileRows {
-    private static final Pattern NOT_THE_FILES_FAULT = Pattern.compile(
-            "(?i)^(Out of Memory|INTERRUPT|FATAL)|No space left|Too many open|Cannot open file|No files found");
-    private static final int COMPRESSION = 4;
+    private static final Pattern NOT_THE_FILES_FAULT =
+            Pattern.compile("(?i)^(INTERRUPT|FATAL)|No space left|Too many open|Cannot open file|No files found");
 
     private final Schema schema;
     private final BatchLimits limits;
@@ -72,24 +75,30 @@ final class ParquetRows implements FileRows {
         String scan = ParquetFile.scan(List.of(local));
         try {
             long total = session.number("SELECT count(*) FROM " + scan).orElseThrow();
-            double rowBytes = (double) COMPRESSION * from.size() / Math.max(1, total);
-            long most = Math.max(1, Math.min(limits.rows(), (long) (limits.textBytes() / rowBytes)));
+            String typed = "SELECT %s FROM (FROM %s LIMIT %s OFFSET %s) _silt_file"
+                    .formatted(ParquetColumns.fit(schema, scan, session), scan, taken.rowsForFile(), from.offset());
+            String rows = "FROM (%s) _silt_typed(%s)".formatted(typed, commas(schema.columns(), Column::sql));
+            long most = new BatchEnd(taken.rowsForFile(), limits.textBytes(), limits.weight())
+                    .find(
+                            "SELECT *, 0 AS %s, row_number() OVER () - 1 AS %s FROM (%s)"
+                                    .formatted(DeltaTable.FILE, DeltaTable.ROW_IN_FILE, rows),
+                            schema,
+                            true,
+                            session)
+                    .map(TableSlice.Place::row)
+                    .orElse(taken.rowsForFile());
             long count = session.execute(
-                    "INSERT INTO %s SELECT %s, %s, NULL, %s + row_number() OVER () - 1 FROM (FROM %s LIMIT %s OFFSET %s) _silt_file"
-                            .formatted(
-                                    table,
-                                    ParquetColumns.fit(schema, scan, session),
-                                    literal(from.name()),
-                                    taken.rows,
-                                    scan,
-                                    most,
-                                    from.offset()));
+                    "INSERT INTO %s SELECT *, %s, NULL, %s + row_number() OVER () - 1 FROM (%s LIMIT %s)"
+                            .formatted(table, literal(from.name()), taken.rows, rows, most));
+            taken.bytes += session.number("SELECT sum(%s)::BIGINT FROM %s WHERE _silt_ordinal >= %s"
+                            .formatted(limits.weight().sql(schema), table, taken.rows))
+                    .orElse(0);
             taken.rows += count;
-            taken.bytes += (long) (count * rowBytes);
             return from.at(from.offset() + count, from.checksum(), count < most || from.offset() + count >= total);
         } catch (QueryException e) {
             String cause = String.valueOf(e.getMessage());
-            if (NOT_THE_FILES_FAULT.matcher(cause).find()) {
+            if (Memory.exhaustedBy(e).isPresent()
+                    || NOT_THE_FILES_FAULT.matcher(cause).find()) {
                 throw e;
             }
             String damage = "The file cannot be read as Parquet from row %s on: %s"

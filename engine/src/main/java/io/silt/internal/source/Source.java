@@ -18,8 +18,20 @@ import org.jspecify.annotations.Nullable;
  * one that another process reached.
  */
 public interface Source extends AutoCloseable {
-    /** What a read may use. */
-    record Context(Session session, StateStore.Batch state, Instant now) {}
+    /**
+     * What a read may use.
+     *
+     * @param maxRows a bound beside the source's own, after a larger batch has run out of memory
+     */
+    record Context(Session session, StateStore.Batch state, Instant now, long maxRows) {
+        public Context(Session session, StateStore.Batch state, Instant now) {
+            this(session, state, now, Long.MAX_VALUE);
+        }
+
+        public Context withMaxRows(long rows) {
+            return new Context(session, state, now, rows);
+        }
+    }
 
     /**
      * A part of the input.
@@ -37,7 +49,11 @@ public interface Source extends AutoCloseable {
             boolean settled,
             double done,
             Instant waitingSince,
-            long arrival) {}
+            long arrival) {
+        public Batch withRows(String otherRows, long otherCount) {
+            return new Batch(otherRows, otherCount, position, settled, done, waitingSince, arrival);
+        }
+    }
 
     Schema schema();
 

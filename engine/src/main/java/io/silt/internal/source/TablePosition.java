@@ -34,8 +34,26 @@ record TablePosition(
      * whose {@code column} is at least {@code from}.
      *
      * @param frontier the table's frontier at {@code version}
+     * @param begun a slice that comes next, and of which the first rows are read already
      */
-    record TimesLeft(boolean snapshot, long since, String column, long from, long frontier) {}
+    record TimesLeft(
+            boolean snapshot,
+            long since,
+            String column,
+            long from,
+            long frontier,
+            @Nullable Begun begun) {
+        TimesLeft(boolean snapshot, long since, String column, long from, long frontier) {
+            this(snapshot, since, column, from, frontier, null);
+        }
+
+        TimesLeft having(Begun slice) {
+            return new TimesLeft(snapshot, since, column, from, frontier, slice);
+        }
+    }
+
+    /** Of the unread rows below the time {@code cut} that the table has up to {@code version}, the next one. */
+    record Begun(long version, long cut, int file, long row) {}
 
     Vacuum.Unread unread() {
         if (timesLeft != null) {

@@ -66,6 +66,7 @@ public final class TableSource implements Source {
     private final DeltaTable table;
     private final Schema schema;
     private final Order order;
+    private final BatchLimits limits;
     private final FileOrder fileOrder;
     private final TimeOrder timeOrder;
     private @Nullable Snapshot fixedEnd;
@@ -80,6 +81,7 @@ public final class TableSource implements Source {
         this.table = input.table();
         this.schema = reading.changeFeed() ? input.schema().plus(ChangeFeed.COLUMNS.columns()) : input.schema();
         this.order = order;
+        this.limits = limits;
         if (reading.asOf() != null) {
             fixedEnd = table.log().at(new History(table).asOf(reading.asOf())).snapshot();
         }
@@ -161,11 +163,18 @@ public final class TableSource implements Source {
         if (passed) {
             return Optional.empty();
         }
-        TableSlice slice = slice(from, end, context.session());
-        if (stored != null && slice.next().equals(from)) {
+        TableSlice whole = slice(from, end, context.session());
+        if (stored != null && whole.next().equals(from)) {
             return Optional.empty();
         }
-        String rows = rows(slice, end, context);
+        String scan = scan(whole, end, context);
+        Optional<TableSlice> shorter = overflow(whole, scan, context).map(whole.shorten());
+        TableSlice slice = shorter.orElse(whole);
+        String rows = rows(
+                slice,
+                shorter.isEmpty() ? scan : scan(slice, end, context),
+                whole.next().arrival(),
+                context);
         long count = slice.condition().equals("true") && slice.files().stream().allMatch(DataFile::countsInFull)
                 ? slice.files().stream()
                         .mapToLong(file -> file.rows().orElseThrow())
@@ -180,7 +189,14 @@ public final class TableSource implements Source {
                 slice.settled(),
                 done(from, slice.next(), end),
                 oldest(slice.files()).orElse(context.now()),
-                arrival(slice)));
+                arrival(whole)));
+    }
+
+    private Optional<TableSlice.Place> overflow(TableSlice slice, String scan, Context context) {
+        return slice.files().isEmpty()
+                ? Optional.empty()
+                : new BatchEnd(Math.min(2 * limits.rows(), context.maxRows()), 2 * limits.textBytes(), limits.weight())
+                        .find(scan, schema, slice.files().stream().allMatch(DataFile::countsInFull), context.session());
     }
 
     @Override
@@ -282,6 +298,9 @@ public final class TableSource implements Source {
 
     private TableSlice slice(TablePosition from, Snapshot end, Session session) {
         TimesLeft left = from.timesLeft();
+        if (left != null && left.begun() != null) {
+            return timeOrder.resume(from, left, left.begun(), session);
+        }
         boolean followsFrontier =
                 order.feedsWatermark() && end.mark(SiltMarks.FRONTIER).isPresent() && from.rowsLeft() == null;
         if (followsFrontier && (left == null || left.column().equals(RawTables.ENQUEUED_TIME))) {
@@ -313,7 +332,12 @@ public final class TableSource implements Source {
         });
     }
 
-    private String rows(TableSlice slice, Snapshot end, Context context) {
+    private String scan(TableSlice slice, Snapshot end, Context context) {
+        return "FROM (%s) WHERE %s"
+                .formatted(table.scan(context.session(), end.metadata(), schema, slice.files()), slice.condition());
+    }
+
+    private String rows(TableSlice slice, String scan, long latestArrival, Context context) {
         if (slice.files().isEmpty()) {
             return noRows();
         }
@@ -331,14 +355,13 @@ public final class TableSource implements Source {
         String ordinal = "%s[%s + 1] + %s".formatted(firstRows, DeltaTable.FILE, DeltaTable.ROW_IN_FILE);
         String arrival = schema.equals(RawTables.EVENTS)
                 ? RawTables.ENQUEUED_TIME
-                : Sql.timestamp(Math.min(slice.next().arrival(), Micros.of(context.now())));
-        return "SELECT %s, %s, %s AS %s FROM (%s) WHERE %s"
+                : Sql.timestamp(Math.min(latestArrival, Micros.of(context.now())));
+        return "SELECT %s, %s, %s AS %s FROM (%s)"
                 .formatted(
                         commas(schema.columns(), Column::sql),
                         Lineage.start(ordinal, arrival),
                         metadata,
                         Lineage.METADATA,
-                        table.scan(context.session(), end.metadata(), schema, slice.files()),
-                        slice.condition());
+                        scan);
     }
 }

@@ -88,7 +88,7 @@ public final class TextRows implements FileRows {
         Open reading = open == null ? open(file, from, text) : open;
         open = reading;
         Splitter pieces = reading.pieces;
-        long rowLimit = taken.rows + limits.rows();
+        long rowLimit = taken.rows + taken.rowsForFile();
         while (taken.rows < rowLimit && taken.bytes <= limits.textBytes()) {
             byte[] piece = pieces.next();
             if (piece == null) {
@@ -107,11 +107,11 @@ public final class TextRows implements FileRows {
         return from.at(reading.window.offset(), reading.window.checksum(), finished);
     }
 
-    private static void append(DuckDBAppender appender, byte[] body, long line, Taken taken) {
+    private void append(DuckDBAppender appender, byte[] body, long line, Taken taken) {
         Session.append(
                 appender,
                 row -> row.append(body).append(taken.files.size()).append(line).append(taken.rows++));
-        taken.bytes += body.length;
+        taken.bytes += limits.weight().of(body);
     }
 
     private Open open(Location file, FileProgress from, FileText text) throws IOException {

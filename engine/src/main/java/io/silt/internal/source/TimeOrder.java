@@ -1,6 +1,8 @@
 package io.silt.internal.source;
 
 import static io.silt.internal.sql.Sql.quote;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.silt.internal.delta.Commit;
 import io.silt.internal.delta.DataFile;
@@ -10,7 +12,9 @@ import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.source.TableHistory.Unread;
+import io.silt.internal.source.TablePosition.Begun;
 import io.silt.internal.source.TablePosition.TimesLeft;
+import io.silt.internal.source.TableSlice.Place;
 import io.silt.internal.sql.Session;
 import io.silt.internal.util.Micros;
 import java.util.ArrayList;
@@ -49,12 +53,30 @@ final class TimeOrder {
                 && position.version() - from.version() < limits.files()) {
             Commit commit = history.commit(position.version() + 1);
             fresh.addAll(history.added(commit.version(), session));
-            frontier = Math.max(frontier, commit.marks().getOrDefault(SiltMarks.FRONTIER, frontier));
+            frontier = frontierAfter(commit, frontier);
             position = position.after(commit);
             ready = ready(known, left, frontier) + weigh(below(Math.max(frontier, left.from()), fresh));
         }
-        TimesLeft extended = new TimesLeft(left.snapshot(), left.since(), left.column(), left.from(), frontier);
-        return slice(known, fresh, position, extended, frontier, session);
+        return slice(from.leaving(left), known, fresh, position, frontier, cut(known, fresh, left, frontier, session));
+    }
+
+    /** Takes what is left of a slice that was too large for one batch. */
+    TableSlice resume(TablePosition from, TimesLeft left, Begun begun, Session session) {
+        List<Unread> known = unread(from, left, session);
+        List<Unread> fresh = new ArrayList<>();
+        TablePosition position = from;
+        long frontier = left.frontier();
+        while (position.version() < begun.version()) {
+            Commit commit = history.commit(position.version() + 1);
+            fresh.addAll(history.added(commit.version(), session));
+            frontier = frontierAfter(commit, frontier);
+            position = position.after(commit);
+        }
+        return slice(from, known, fresh, position, frontier, begun.cut());
+    }
+
+    private static long frontierAfter(Commit commit, long before) {
+        return Math.max(before, commit.marks().getOrDefault(SiltMarks.FRONTIER, before));
     }
 
     // Once the frontier is reached, the files that straddle it have nothing to give until it moves.
@@ -64,7 +86,8 @@ final class TimeOrder {
 
     /** Takes what is left up to the position's version. */
     TableSlice rest(TablePosition from, TimesLeft left, Session session) {
-        return slice(unread(from, left, session), List.of(), from, left, NO_LIMIT, session);
+        List<Unread> known = unread(from, left, session);
+        return slice(from, known, List.of(), from, left.frontier(), cut(known, List.of(), left, NO_LIMIT, session));
     }
 
     private List<Unread> unread(TablePosition position, TimesLeft left, Session session) {
@@ -77,18 +100,15 @@ final class TimeOrder {
         return files;
     }
 
+    /** The unread rows below {@code cut}. The {@code fresh} files are those added after {@code from}, up to {@code to}. */
     private TableSlice slice(
-            List<Unread> known,
-            List<Unread> fresh,
-            TablePosition position,
-            TimesLeft left,
-            long ceiling,
-            Session session) {
-        List<Unread> all = Stream.concat(known.stream(), fresh.stream()).toList();
-        long cut = Math.max(left.from(), cut(below(ceiling, all), left, ceiling, session));
+            TablePosition from, List<Unread> known, List<Unread> fresh, TablePosition to, long frontier, long cut) {
+        TimesLeft left = requireNonNull(from.timesLeft());
+        Begun first = requireNonNullElse(left.begun(), new Begun(to.version(), cut, 0, 0));
         // Rows without a time count as the earliest: they go with the first batch that takes anything.
         List<Unread> begun = cut == left.from() ? List.of() : reaching(cut, known, left.from() == Micros.NEVER);
         List<DataFile> files = Stream.concat(begun.stream(), reaching(cut, fresh, cut != Micros.NEVER).stream())
+                .skip(first.file())
                 .map(Unread::file)
                 .toList();
         String time = time(left.column());
@@ -96,19 +116,33 @@ final class TimeOrder {
                 .formatted(
                         cut == NO_LIMIT ? "true" : time + " < " + cut,
                         DeltaTable.FILE,
-                        begun.size(),
+                        begun.size() - first.file(),
                         time,
                         bigint(left.from()));
+        if (first.row() > 0) {
+            condition += " AND NOT " + new Place(0, first.row()).rowsBefore(files.size());
+        }
 
-        TimesLeft rest = all.stream()
+        TimesLeft rest = Stream.concat(known.stream(), fresh.stream())
                 .filter(file -> cut != NO_LIMIT && file.times().max() >= cut)
                 .findFirst()
-                .map(first -> new TimesLeft(first.inSnapshot(), first.version(), left.column(), cut, left.frontier()))
+                .map(file -> new TimesLeft(file.inSnapshot(), file.version(), left.column(), cut, frontier))
                 .orElse(null);
-        return new TableSlice(files, condition, position.leaving(rest), position.settled());
+        return TableSlice.of(
+                files,
+                condition,
+                to.leaving(rest),
+                to.settled(),
+                place -> from.leaving(
+                        left.having(new Begun(to.version(), cut, first.file() + place.file(), place.row()))));
     }
 
-    /** The time below which about one batch of rows lies. Rows of equal time stay together. */
+    private long cut(List<Unread> known, List<Unread> fresh, TimesLeft left, long ceiling, Session session) {
+        List<Unread> all = Stream.concat(known.stream(), fresh.stream()).toList();
+        return Math.max(left.from(), cut(below(ceiling, all), left, ceiling, session));
+    }
+
+    /** The time below which about one batch of rows lies, or more where many have the same time. */
     private long cut(List<Unread> ready, TimesLeft left, long ceiling, Session session) {
         if (weigh(ready) <= 2 * limits.rows()) {
             return ceiling;

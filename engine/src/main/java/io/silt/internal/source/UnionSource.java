@@ -119,9 +119,11 @@ public final class UnionSource implements Source {
                 .limit(member)
                 .filter(each -> each.source instanceof FileSource)
                 .count();
-        return before == 0
-                ? context
-                : new Context(context.session(), context.state().apart("-" + before), context.now());
+        return new Context(
+                context.session(),
+                before == 0 ? context.state() : context.state().apart("-" + before),
+                context.now(),
+                Math.max(1, context.maxRows() / members.size()));
     }
 
     @Override

@@ -1,0 +1,53 @@
+package io.silt.internal.operator;
+
+import static io.silt.internal.sql.Sql.commas;
+
+import io.silt.internal.schema.Schema;
+import io.silt.internal.source.RawTables;
+import io.silt.internal.source.Source;
+import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.Session;
+import java.time.Instant;
+import java.util.Set;
+
+/** The rows of one input, by their numbers, that go to quarantine without meeting any step, for lack of memory. */
+public record OversizedRows(String input, Schema schema, Source.Batch batch, Set<Long> numbers) {
+    /** A source's rows without their content. */
+    public static String blank(String rows, Schema schema) {
+        return "SELECT * REPLACE (%s) FROM (%s)"
+                .formatted(
+                        commas(
+                                schema.columns(),
+                                column -> "CAST(%s AS %s) AS %s"
+                                        .formatted(
+                                                column.name().equals(RawTables.BODY) && RawTables.isRaw(schema)
+                                                        ? "'{}'"
+                                                        : "NULL",
+                                                column.type().sql(),
+                                                column.sql())),
+                        rows);
+    }
+
+    /** The batch without these rows. It still counts them. */
+    public Source.Batch others() {
+        return batch.withRows("FROM (" + batch.rows() + ") WHERE NOT " + condition(), batch.count());
+    }
+
+    /** Counts the rows, and returns a query for the quarantine table. */
+    public String quarantine(Session session, Tally tally, Instant now) {
+        Tray tray = new Tray(session, tally, schema, batch.rows());
+        if (!input.equals(QueryPlan.FROM)) {
+            tray.isSideInput();
+        }
+        tray.reject(
+                batch.rows(),
+                condition(),
+                Quarantine.Reason.TOO_LARGE,
+                "'The steps run out of memory on this event alone. Replay it with a higher SILT_MEMORY_LIMIT and Java heap.'");
+        return tray.quarantined(now).orElseThrow();
+    }
+
+    private String condition() {
+        return Lineage.ROW + " IN " + numbers;
+    }
+}
