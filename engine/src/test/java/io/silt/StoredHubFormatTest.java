@@ -3,6 +3,7 @@ package io.silt;
 import static io.silt.testing.Project.at;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.runtime.Environment;
@@ -91,7 +92,7 @@ class StoredHubFormatTest {
     }
 
     @Test
-    void aTableThatAnotherNamespaceTookOverOpens() throws IOException {
+    void aTableThatLockedItsHubOutIsMovedBackWithoutRepeats() throws IOException {
         try (FixtureHub real = new FixtureHub("hub", 2);
                 FixtureHub mistaken = new FixtureHub("hub", 2)) {
             append(real, 0, 1, "abc");
@@ -102,7 +103,12 @@ class StoredHubFormatTest {
             Project first = reading(mistaken, "first");
             land(first);
             Project resumed = restored(first, "locked-out-1.zip", reading(real, "resumed"));
+            append(real, 0, 20, "e");
+            assertThatThrownBy(resumed::run).hasMessageContaining("silt move-hub");
             assertThat(landed(resumed)).isEqualTo("abcdx");
+
+            resumed.using(pipeline -> pipeline.moveHub("bronze", false));
+            assertThat(landed(resumed.run())).isEqualTo("abcdex");
         }
     }
 

@@ -47,6 +47,7 @@ import picocli.CommandLine.Option;
             DeleteCommand.class,
             PauseCommand.class,
             PauseCommand.Resume.class,
+            MoveHubCommand.class,
             HistoryCommand.class,
             ChangesCommand.class,
             OptimizeCommand.class,

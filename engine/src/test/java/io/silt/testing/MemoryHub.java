@@ -2,6 +2,7 @@ package io.silt.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.silt.internal.source.hub.HubAddress;
 import io.silt.SiltException;
 import io.silt.internal.runtime.Environment;
 import io.silt.internal.source.hub.Hub;
@@ -21,6 +22,7 @@ public final class MemoryHub implements Hub {
     private final Map<String, Extent> extents = new HashMap<>();
     private Instant created = Instant.parse("2026-01-01T00:00:00Z");
     private boolean down;
+    private Optional<HubAddress> address = Optional.empty();
 
     public MemoryHub(int partitionCount) {
         IntStream.range(0, partitionCount).forEach(partition -> addPartition());
@@ -28,6 +30,17 @@ public final class MemoryHub implements Hub {
 
     public Environment in(Environment environment) {
         return environment.withHubs(spec -> Optional.of(this));
+    }
+
+    /** Puts the hub into a namespace. With null it has none, so that tables are stored as the first release did. */
+    public synchronized MemoryHub named(String namespace) {
+        address = Optional.ofNullable(namespace).map(host -> HubAddress.parse(host + "/hub"));
+        return this;
+    }
+
+    @Override
+    public synchronized Optional<HubAddress> address() {
+        return address;
     }
 
     public synchronized void addPartition() {

@@ -1,5 +1,6 @@
 package io.silt.internal.pipeline;
 
+import java.util.regex.Pattern;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -18,11 +19,18 @@ public record KafkaConnection(String bootstrapServers, Map<String, String> prope
     private static final Set<String> CHANGING_RECORDS =
             Set.of("key.deserializer", "value.deserializer", "interceptor.classes");
 
+    private static final Pattern EVENT_HUBS =
+            Pattern.compile("(?i)\\.servicebus\\.(windows\\.net|usgovcloudapi\\.net|chinacloudapi\\.cn)\\.?:");
+
     public KafkaConnection {
         // Errors name the servers, so nothing else may hide in them.
         if (!Stream.of(bootstrapServers.split(",", -1))
                 .allMatch(server -> server.strip().matches("(\\w+://)?([\\w.-]+|\\[[\\w:.%]+]):\\d{1,5}"))) {
             throw new IllegalArgumentException("'bootstrapServers' is one or more host:port, with commas between");
+        }
+        if (EVENT_HUBS.matcher(bootstrapServers).find()) {
+            throw new IllegalArgumentException("'bootstrapServers' is Event Hubs' Kafka endpoint, which gives topics no id. "
+                    + "Read the hub with 'eventHubs' instead; producers can go on using Kafka");
         }
         properties.keySet().forEach(KafkaConnection::allowed);
         properties = Map.copyOf(properties);

@@ -51,13 +51,13 @@ final class HubStage implements Stage {
     }
 
     /** Lands what the Functions host delivered; unlike the rest, this is thread-safe. Returns how many were new. */
-    long ingest(String partition, List<HubEvent> events) {
+    long ingest(@Nullable String namespace, String partition, List<HubEvent> events) {
         if (!gate.isOpen()) {
-            throw new SiltException("It is paused, so the delivery waits. silt resume lets it in.");
+            throw new SiltException("It is paused, so its events wait in the hub. silt resume lets them in.");
         }
         Instant time = environment.clock().instant();
         long start = System.nanoTime();
-        long written = landing.ingest(partition, events);
+        long written = landing.ingest(namespace, partition, events);
         if (written > 0) {
             report(
                     time,

@@ -49,8 +49,8 @@ final class Landings {
     }
 
     /**
-     * The first hub keeps its table when others join it. A table knows its hub by name alone, so hubs of one name go by
-     * their connections, and cannot change places unnoticed.
+     * The first hub keeps its table when others join it. Hubs of one name go by their connections, so that their
+     * order does not matter.
      */
     private static String distinction(SourceSpec.FromHub hub, List<SourceSpec.FromHub> all) {
         String name = hub.equals(all.get(0)) ? "" : "_" + hub.name();

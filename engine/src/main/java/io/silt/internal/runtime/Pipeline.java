@@ -2,6 +2,9 @@ package io.silt.internal.runtime;
 
 import static java.util.stream.Collectors.toSet;
 
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
+import io.silt.internal.source.hub.HubMove;
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
 import io.silt.internal.operator.Quarantine;
@@ -214,22 +217,51 @@ public final class Pipeline implements AutoCloseable {
                 .toList();
     }
 
+    /** Commits a delivery whose namespace is not known, and is taken to be the connection's. */
+    public boolean ingest(String hub, String partition, List<HubEvent> events) {
+        return ingest(hub, null, partition, events);
+    }
+
     /**
-     * Commits events that the Functions host delivered, to every table that this hub lands in.
+     * Commits events that the Functions host delivered, to every table that this hub lands in. One that fails does not
+     * keep them from the others.
      *
      * @return whether any of them was new
      */
-    public boolean ingest(String hub, String partition, List<HubEvent> events) {
+    public boolean ingest(String hub, @Nullable String namespace, String partition, List<HubEvent> events) {
         long written = 0;
+        List<SiltException> failures = new ArrayList<>();
         for (HubStage landing : stages.deliveredTo(hub)) {
             try {
-                written += landing.ingest(partition, events);
+                written += landing.ingest(namespace, partition, events);
+                landing.gate().errors().clear();
             } catch (RuntimeException e) {
-                throw Failures.noted(landing, e);
+                failures.add(Failures.noted(landing, e));
             }
-            landing.gate().errors().clear();
         }
+        Failures.throwAny(failures);
         return written > 0;
+    }
+
+    /** Accepts the event hub that a table's connection now leads to, in place of the one that it holds. */
+    public HubMove moveHub(String table, boolean sameEvents) {
+        Stage named = stages.require(table);
+        List<Stage> landings = (named instanceof HubStage ? List.of(named) : only(table))
+                .stream()
+                        .filter(stage -> stage.definition().spec().from() instanceof SourceSpec.FromEventHubs)
+                        .toList();
+        if (landings.size() != 1) {
+            throw new InvalidPipelineException(
+                    landings.isEmpty()
+                            ? named.name() + " reads no event hub. Name the table that has 'eventHubs'."
+                            : named.name() + " reads several event hubs. Name one of "
+                                    + landings.stream().map(Stage::name).toList() + ".");
+        }
+        requireOwn(landings);
+        HubStage stage = (HubStage) landings.get(0);
+        HubMove move = Failures.naming(stage.name(), () -> stage.landing().move(sameEvents));
+        stage.gate().errors().clear();
+        return move;
     }
 
     /** After {@link #ingest}: runs the default-trigger tables that follow a hub, unless someone else is. */

@@ -1,5 +1,8 @@
 package io.silt.internal.source.hub;
 
+import io.silt.internal.util.Micros;
+import java.time.temporal.ChronoUnit;
+import java.util.Optional;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -7,7 +10,11 @@ import org.jspecify.annotations.Nullable;
 /** What Silt asks of an event hub. Implementations are thread-safe, and fail with {@link SiltException}. */
 public interface Hub extends AutoCloseable {
     /** A hub as it is now. One that was deleted and created again has a new {@code created}. */
-    record Description(Instant created, List<String> partitions) {}
+    record Description(Instant created, List<String> partitions) {
+        long createdMicros() {
+            return Micros.of(created.truncatedTo(ChronoUnit.MILLIS));
+        }
+    }
 
     /**
      * Where a partition begins and ends.
@@ -19,6 +26,11 @@ public interface Hub extends AutoCloseable {
 
     /** Where to read, and how much at most. Reading stops after the event that reaches {@code last}. */
     record Range(long first, @Nullable Instant notBefore, long last, int maxEvents, long maxBytes) {}
+
+    /** Where the connection leads, if that tells hubs apart. This asks nobody. */
+    default Optional<HubAddress> address() {
+        return Optional.empty();
+    }
 
     Description describe();
 

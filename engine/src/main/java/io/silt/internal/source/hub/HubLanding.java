@@ -1,5 +1,6 @@
 package io.silt.internal.source.hub;
 
+import java.util.HashMap;
 import io.silt.SiltException;
 import io.silt.internal.delta.DeltaTable;
 import io.silt.internal.pipeline.SourceSpec;
@@ -34,7 +35,10 @@ public final class HubLanding implements AutoCloseable {
     private static final Duration SURVEY_SLACK = Duration.ofSeconds(2);
     private static final Duration SURVEY_PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
 
-    private record Connection(Hub hub, HubSurvey survey, HubFetcher fetcher) {}
+    // Half of the host's timeout, past which it kills the worker with all its other invocations.
+    private static final Duration REPAIR_BUDGET = Duration.ofMinutes(5);
+
+    private record Connection(Hub hub, HubGenerations generations, HubSurvey survey, HubFetcher fetcher) {}
 
     private final SourceSpec.FromHub spec;
     private final LandingTable table;
@@ -53,45 +57,91 @@ public final class HubLanding implements AutoCloseable {
             Clock clock) {
         this.spec = spec;
         this.table = new LandingTable(table, options, spec, hub != null, database, clock);
-        this.connection = hub == null
-                ? null
-                : new Connection(
-                        hub, new HubSurvey(hub, spec, this.table, clock), new HubFetcher(hub, spec, capture, clock));
+        if (hub == null) {
+            this.connection = null;
+        } else {
+            HubGenerations generations =
+                    new HubGenerations(hub, spec, this.table, new EventComparison(hub, table, database));
+            this.connection = new Connection(
+                    hub,
+                    generations,
+                    new HubSurvey(hub, spec, this.table, generations, clock),
+                    new HubFetcher(hub, spec, capture, clock));
+        }
         this.clock = clock;
     }
 
     /**
      * Lands events of one partition, and any that were skipped before them. Returns only once all are committed.
      *
+     * @param namespace where the events come from, if the host says so
      * @return how many events this call wrote
      */
-    public long ingest(String partition, List<HubEvent> delivered) {
+    public long ingest(@Nullable String namespace, String partition, List<HubEvent> delivered) {
+        Optional<HubAddress> origin = origin(namespace);
+        Instant deadline = clock.instant().plus(REPAIR_BUDGET);
         List<HubEvent> rest = delivered;
         long written = 0;
         while (!rest.isEmpty()) {
             HubEvent first = rest.get(0);
             HubMarks marks = table.knownMarks();
             // The commit checks the marks again, so those in memory will do to continue from.
-            if (written == 0 && !continues(marks, partition, first)) {
-                marks = started(first.enqueuedTime());
+            if ((written == 0 && !continues(marks, partition, first))
+                    || !marks.admits(origin)
+                    || !marks.adopting(origin).isEmpty()) {
+                marks = admitting(origin, partition, first);
             }
             Lane lane = new Lane(marks.generationAt(first.enqueuedMicros()), partition);
             Optional<Mark> mark = marks.mark(lane);
             if (mark.isPresent() && first.sequenceNumber() <= mark.get().sequenceNumber()) {
                 rest = withoutLanded(rest, marks, lane, mark.get());
             } else if (follows(first, mark, marks)) {
+                long begin = marks.beginOf(lane.generation());
                 long end = marks.endOf(lane.generation());
                 List<HubEvent> run = rest.stream()
                         .limit(HubFetcher.unbrokenLength(first.sequenceNumber(), rest))
-                        .takeWhile(event -> event.enqueuedMicros() < end
-                                && (lane.generation() == 0 || event.enqueuedMicros() >= lane.generation()))
+                        .takeWhile(event -> event.enqueuedMicros() >= begin && event.enqueuedMicros() < end)
                         .toList();
                 written += table.commit(List.of(Advance.over(marks, lane, run)));
+            } else if (clock.instant().isAfter(deadline)) {
+                throw new SiltException(
+                        "The events before %s of partition %s are still being fetched. Later deliveries and ticks go on with them."
+                                .formatted(first.sequenceNumber(), partition));
             } else {
                 written += repairGap(lane, first, mark);
             }
         }
         return written;
+    }
+
+    private Optional<HubAddress> address() {
+        return connection == null ? Optional.empty() : connection.hub().address();
+    }
+
+    /** The hub that a delivery is from. Gaps are filled through the connection, so the two must agree. */
+    private Optional<HubAddress> origin(@Nullable String namespace) {
+        Optional<HubAddress> trigger = Optional.ofNullable(namespace).map(HubAddress::parse);
+        Optional<HubAddress> own = address();
+        if (trigger.isPresent() && own.isPresent() && !own.get().matches(trigger.get())) {
+            throw new SiltException(
+                    "The trigger delivers from %s, but the table's connection leads to %s. Give both the same namespace, by the same name."
+                            .formatted(trigger.get(), own.get()));
+        }
+        return own.or(() -> trigger);
+    }
+
+    /** The marks as they are now, if a delivery from {@code origin} may land on them. */
+    private HubMarks admitting(Optional<HubAddress> origin, String partition, HubEvent first) {
+        HubMarks marks = started(origin);
+        if (!marks.adopting(origin).isEmpty()) {
+            if (connection != null && address().isPresent()) {
+                marks = connection.survey().identify();
+            } else if (continues(marks, partition, first)) {
+                marks = table.note(now -> now.adopting(origin));
+            }
+        }
+        HubGenerations.requireAt(marks, origin);
+        return marks;
     }
 
     private static boolean continues(HubMarks marks, String partition, HubEvent event) {
@@ -124,11 +174,9 @@ public final class HubLanding implements AutoCloseable {
 
     private boolean follows(HubEvent event, Optional<Mark> mark, HubMarks marks) {
         long start = marks.snapshot().mark(HubMarks.START).orElse(Micros.NEVER);
-        boolean anyStartWillDo = connection == null && spec.startingPosition() == StartingPosition.End.LATEST;
         return event.sequenceNumber()
                         == mark.map(known -> known.sequenceNumber() + 1).orElse(0L)
-                || event.enqueuedMicros() < start
-                || (mark.isEmpty() && anyStartWillDo);
+                || event.enqueuedMicros() < start;
     }
 
     private long repairGap(Lane lane, HubEvent after, Optional<Mark> mark) {
@@ -147,18 +195,28 @@ public final class HubLanding implements AutoCloseable {
         return table.commit(List.of(advance));
     }
 
-    /** Fixes the starting position, the first time. "Latest" becomes a time, so that it also holds for later partitions. */
-    private HubMarks started(Instant latest) {
+    /**
+     * Fixes the address and the starting position, the first time. "Latest" becomes the present time, whether a delivery
+     * or a pull comes first, so that it also holds for later partitions.
+     */
+    private HubMarks started(Optional<HubAddress> address) {
         HubMarks marks = table.marks();
         // A log's start is a set of offsets, which the survey fixes.
-        boolean byOffset = connection != null && connection.hub() instanceof LogHub;
-        if (byOffset || marks.snapshot().exists() || spec.startingPosition() == StartingPosition.End.EARLIEST) {
+        if (marks.snapshot().exists() || (connection != null && connection.hub() instanceof LogHub)) {
             return marks;
         }
-        Instant start = spec.startingPosition() instanceof StartingPosition.At at ? at.time() : latest;
-        return table.note(now -> now.snapshot().exists()
-                ? Map.of()
-                : Map.of(HubMarks.START, Micros.of(start.truncatedTo(ChronoUnit.MILLIS))));
+        Map<String, Long> first = new HashMap<>(marks.adopting(address));
+        if (spec.startingPosition() != StartingPosition.End.EARLIEST) {
+            Instant start = spec.startingPosition() instanceof StartingPosition.At at ? at.time() : clock.instant();
+            first.put(HubMarks.START, Micros.of(start.truncatedTo(ChronoUnit.MILLIS)));
+        }
+        return first.isEmpty() ? marks : table.note(now -> now.snapshot().exists() ? Map.of() : first);
+    }
+
+    /** Makes the hub that the connection leads to the table's. */
+    public HubMove move(boolean sameEvents) {
+        Connection hub = connected("Silt cannot move the table to " + spec.title());
+        return exists() ? hub.generations().move(sameEvents) : HubMove.NEEDLESS;
     }
 
     /** After a delivery: keeps quiet partitions from holding the others back. A failure only delays that. */
@@ -188,7 +246,7 @@ public final class HubLanding implements AutoCloseable {
     /** Asks where the partitions end now, to pull up to there. */
     public HubPull startPull() {
         Connection hub = connected("Silt cannot read from " + spec.title());
-        started(clock.instant());
+        started(address());
         return new HubPull(table, hub.survey(), hub.fetcher(), this::releaseQuietPartitions);
     }
 
@@ -197,7 +255,7 @@ public final class HubLanding implements AutoCloseable {
         if (connection == null) {
             return false;
         }
-        started(clock.instant());
+        started(address());
         HubMarks marks = connection.survey().identify();
         return marks.complete().keySet().stream()
                 .allMatch(partition -> connection.survey().isCaughtUp(marks, new Lane(marks.generation(), partition)));

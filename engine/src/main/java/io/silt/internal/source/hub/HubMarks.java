@@ -1,5 +1,6 @@
 package io.silt.internal.source.hub;
 
+import java.util.Collection;
 import io.silt.internal.delta.SiltMarks;
 import io.silt.internal.delta.Snapshot;
 import io.silt.internal.util.Micros;
@@ -17,7 +18,9 @@ import java.util.stream.Stream;
  * What a landing table's log says about its hub. These marks are the only position that counts.
  *
  * <p>A hub that is deleted and created again starts a new generation, with marks of its own. A generation is named by
- * its creation time, except for the first, 0, whose events can arrive before that time is known.
+ * its creation time, except for the first, 0, whose events can arrive before that time is known. A move to
+ * another hub starts a generation too. The two hubs' lives may overlap, so it is named by the next number, and takes
+ * events of any time.
  */
 record HubMarks(Snapshot snapshot) {
     private static final String PREFIX = "silt:hub:";
@@ -69,6 +72,11 @@ record HubMarks(Snapshot snapshot) {
             return id("lost") + ":";
         }
 
+        /** The marks that put this partition at {@code mark}. */
+        Map<String, Long> at(Mark mark) {
+            return Map.of(sequenceId(), mark.sequenceNumber(), enqueuedId(), mark.enqueued());
+        }
+
         private String id(String what) {
             return PREFIX + what + ":" + generation + ":" + partition;
         }
@@ -76,6 +84,16 @@ record HubMarks(Snapshot snapshot) {
 
     static String createdId(long generation) {
         return PREFIX + "created:" + generation;
+    }
+
+    /** Present for a generation that began with a move. */
+    static String movedId(long generation) {
+        return PREFIX + "moved:" + generation;
+    }
+
+    /** Present for a generation whose address is known, which ends the id. */
+    private static String addressId(long generation) {
+        return PREFIX + "address:" + generation + ":";
     }
 
     /** Holds the generation of a {@link LogHub}'s topic. Those are counted, for lack of a creation time. */
@@ -89,7 +107,15 @@ record HubMarks(Snapshot snapshot) {
 
     /** The generation that an event of this enqueue time belongs to. */
     long generationAt(long enqueued) {
-        return generations().filter(created -> created <= enqueued).max().orElse(0);
+        return generations()
+                .filter(generation -> beginOf(generation) <= enqueued)
+                .max()
+                .orElse(0);
+    }
+
+    /** The enqueue time at which a generation begins. */
+    long beginOf(long generation) {
+        return generation == 0 || snapshot.mark(movedId(generation)).isPresent() ? Long.MIN_VALUE : generation;
     }
 
     /** The enqueue time at which the next generation begins, if there is one. */
@@ -97,8 +123,11 @@ record HubMarks(Snapshot snapshot) {
         return generations().filter(created -> created > generation).min().orElse(Long.MAX_VALUE);
     }
 
-    private LongStream generations() {
-        return under(PREFIX + "created:").keySet().stream().mapToLong(Long::parseLong);
+    LongStream generations() {
+        return LongStream.concat(
+                        LongStream.of(0),
+                        under(PREFIX + "created:").keySet().stream().mapToLong(Long::parseLong))
+                .distinct();
     }
 
     long generation() {
@@ -107,6 +136,47 @@ record HubMarks(Snapshot snapshot) {
 
     OptionalLong created() {
         return snapshot.mark(createdId(generation()));
+    }
+
+    /** The last generation that was of this hub. */
+    OptionalLong generationOf(long created, Optional<HubAddress> address) {
+        return generations()
+                .filter(generation -> snapshot.mark(createdId(generation)).equals(OptionalLong.of(created))
+                        && admits(generation, address))
+                .max();
+    }
+
+    /** Where the hub is. The first release did not store this. */
+    Optional<HubAddress> address() {
+        return address(generation());
+    }
+
+    private Optional<HubAddress> address(long generation) {
+        return under(addressId(generation)).keySet().stream().findFirst().map(HubAddress::parse);
+    }
+
+    /** Whether nothing says that an address is another hub's. */
+    boolean admits(Optional<HubAddress> address) {
+        return admits(generation(), address);
+    }
+
+    private boolean admits(long generation, Optional<HubAddress> address) {
+        return address.flatMap(given -> address(generation).map(given::matches)).orElse(true);
+    }
+
+    /** The marks that store an address, unless the table has one. */
+    Map<String, Long> adopting(Optional<HubAddress> address) {
+        return address.filter(given -> address().isEmpty())
+                .map(given -> Map.of(addressId(generation()) + given, 1L))
+                .orElse(Map.of());
+    }
+
+    /** The marks of those of some partitions that have one. */
+    Map<String, Mark> marksOf(long generation, Collection<String> partitions) {
+        Map<String, Mark> found = new TreeMap<>();
+        partitions.forEach(
+                partition -> mark(new Lane(generation, partition)).ifPresent(mark -> found.put(partition, mark)));
+        return found;
     }
 
     Optional<Mark> mark(Lane lane) {
@@ -131,7 +201,7 @@ record HubMarks(Snapshot snapshot) {
     boolean hasEventBefore(long time) {
         return Stream.of(under(new Lane(generation(), "").firstId()), enqueued())
                 .flatMap(times -> times.values().stream())
-                .anyMatch(enqueued -> enqueued < time);
+                .anyMatch(enqueued -> enqueued != Micros.NEVER && enqueued < time);
     }
 
     /** By partition of the current generation, the enqueue time before which it is in. */
@@ -150,12 +220,17 @@ record HubMarks(Snapshot snapshot) {
     /** Which events of a partition belong in the table and are not in it under another generation. */
     Predicate<HubEvent> wanted(Lane lane) {
         long start = snapshot.mark(START).orElse(Micros.NEVER);
-        Map<String, Long> landed = under(lane.landedId());
+        Map<String, Long> landed = landed(lane);
         return event -> event.enqueuedMicros() >= start
                 && (landed.isEmpty()
                         || landed.entrySet().stream()
                                 .noneMatch(run -> Long.parseLong(run.getKey()) <= event.sequenceNumber()
                                         && event.sequenceNumber() <= run.getValue()));
+    }
+
+    /** The runs of a partition's events that landed under the generation before: the last of each, by its first. */
+    Map<String, Long> landed(Lane lane) {
+        return under(lane.landedId());
     }
 
     /** The runs of events that were given up, as {@code partition 3: 100 to 199}. */

@@ -22,17 +22,17 @@ import org.slf4j.LoggerFactory;
 
 /** Asks a hub who it is and where its partitions end, and notes the answers in the landing table. */
 final class HubSurvey {
-    private static final Logger LOG = LoggerFactory.getLogger(HubSurvey.class);
-
     private final Hub hub;
     private final SourceSpec.FromHub spec;
     private final LandingTable table;
+    private final HubGenerations generations;
     private final Clock clock;
 
-    HubSurvey(Hub hub, SourceSpec.FromHub spec, LandingTable table, Clock clock) {
+    HubSurvey(Hub hub, SourceSpec.FromHub spec, LandingTable table, HubGenerations generations, Clock clock) {
         this.hub = hub;
         this.spec = spec;
         this.table = table;
+        this.generations = generations;
         this.clock = clock;
     }
 
@@ -41,29 +41,14 @@ final class HubSurvey {
         if (hub instanceof LogHub log) {
             return table.note(new LogGenerations(log, spec, clock)::changes);
         }
-        Hub.Description description = hub.describe();
-        long created = created(description);
-        return table.note(marks -> {
-            Map<String, Long> changes = new HashMap<>(generationChanges(marks, created));
-            HubMarks after = marks.with(changes);
-            for (String partition : description.partitions()) {
-                if (!after.complete().containsKey(partition)) {
-                    changes.put(new Lane(after.generation(), partition).completeId(), Micros.NEVER);
-                }
-            }
-            return changes;
-        });
-    }
-
-    private static long created(Hub.Description description) {
-        return Micros.of(description.created().truncatedTo(ChronoUnit.MILLIS));
+        return generations.identify();
     }
 
     /** After a read: events of a hub that was created anew just now must not move the old marks. */
     void requireUnchanged(HubMarks marks) {
         if (hub instanceof LogHub log) {
             new LogGenerations(log, spec, clock).requireCurrent(marks);
-        } else if (created(hub.describe()) != marks.created().orElseThrow()) {
+        } else if (hub.describe().createdMicros() != marks.created().orElseThrow()) {
             throw new SiltException(
                     "The event hub '" + spec.name() + "' was created anew while it was read. Try again.");
         }
@@ -75,7 +60,25 @@ final class HubSurvey {
         marks.complete().keySet().stream()
                 .map(partition -> new Lane(marks.generation(), partition))
                 .forEach(lane -> ends.put(lane, end(marks, lane)));
+        markEmpty(marks, ends);
         return ends;
+    }
+
+    /** Only a partition with a mark notices when retention takes events before they are read. */
+    private void markEmpty(HubMarks marks, Map<Lane, Long> ends) {
+        List<Lane> empty = ends.entrySet().stream()
+                .filter(end -> end.getValue() < 0 && marks.mark(end.getKey()).isEmpty())
+                .map(Map.Entry::getKey)
+                .toList();
+        if (!empty.isEmpty()) {
+            table.note(now -> {
+                Map<String, Long> changes = new HashMap<>();
+                empty.stream()
+                        .filter(lane -> now.mark(lane).isEmpty())
+                        .forEach(lane -> changes.putAll(lane.at(new Mark(-1, Micros.NEVER))));
+                return changes;
+            });
+        }
     }
 
     /** A log that ends before its mark is given an end beyond it, so that a read finds out what happened. */
@@ -86,6 +89,7 @@ final class HubSurvey {
 
     /** When the next unread event was enqueued, in the partition whose mark is oldest among those that have one. */
     Optional<Backlog> oldestUnread(HubMarks marks) {
+        HubGenerations.requireAt(marks, hub.address());
         List<Lane> lanes = hub.describe().partitions().stream()
                 .map(partition -> new Lane(marks.generation(), partition))
                 .sorted(Comparator.comparing(
@@ -107,34 +111,6 @@ final class HubSurvey {
         return Optional.empty();
     }
 
-    private Map<String, Long> generationChanges(HubMarks marks, long created) {
-        OptionalLong known = marks.created();
-        if (known.isPresent() && known.getAsLong() == created) {
-            return Map.of();
-        }
-        if (known.isPresent() && created < known.getAsLong()) {
-            throw new SiltException(("The event hub '%s' was created at %s, but the table holds one created at %s. "
-                            + "Check the connection, or land this hub in a table of its own.")
-                    .formatted(spec.name(), Micros.toInstant(created), Micros.toInstant(known.getAsLong())));
-        }
-        if (known.isEmpty() && !marks.hasEventBefore(created)) {
-            return Map.of(HubMarks.createdId(0), created);
-        }
-        LOG.warn(
-                "The event hub '{}' was created anew at {}. It is read from its beginning.",
-                spec.name(),
-                Micros.toInstant(created));
-        Map<String, Long> changes = new HashMap<>(Map.of(HubMarks.createdId(created), created));
-        // Events of the new hub whose numbers happened to continue the old marks are in the table already.
-        table.firstSince(created, marks.snapshot().version())
-                .forEach((partition, first) -> changes.put(
-                        new Lane(created, partition).landedId() + first,
-                        marks.mark(new Lane(marks.generation(), partition))
-                                .orElseThrow()
-                                .sequenceNumber()));
-        return changes;
-    }
-
     /**
      * Lets the frontier pass the partitions that have nothing unread. It compares only the hub's own times: whatever
      * such a partition gets next is enqueued after the newest event that had landed before it was asked.
@@ -142,6 +118,7 @@ final class HubSurvey {
      * @param slack leaves out the partitions that trail the newest event by less than this
      */
     void releaseCaughtUp(HubMarks before, Duration slack) {
+        HubGenerations.requireAt(before, hub.address());
         long newest = before.enqueued().values().stream().max(Long::compare).orElse(Micros.NEVER);
         if (newest == Micros.NEVER) {
             return;

@@ -1,5 +1,7 @@
 package io.silt.internal.source.hub.azure;
 
+import java.util.Optional;
+import io.silt.internal.source.hub.HubAddress;
 import io.silt.SiltException;
 import io.silt.internal.source.hub.Hub;
 import io.silt.internal.source.hub.HubEvent;
@@ -28,6 +30,11 @@ public final class AzureHub implements Hub {
             consumer = new HubConsumer(connection);
         }
         return consumer;
+    }
+
+    @Override
+    public Optional<HubAddress> address() {
+        return connection.address();
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.silt.internal.source.hub.azure;
 
+import java.util.regex.Pattern;
+import io.silt.internal.source.hub.HubAddress;
 import com.azure.core.amqp.AmqpRetryOptions;
 import com.azure.core.amqp.ProxyOptions;
 import com.azure.messaging.eventhubs.EventHubClientBuilder;
@@ -18,6 +20,7 @@ public final class HubConnection {
     static final Duration PATIENCE = Duration.ofSeconds(14);
 
     private static final String NAMESPACE = "__fullyQualifiedNamespace";
+    private static final String HOST = "[\\w.-]+";
 
     private final SourceSpec.FromEventHubs spec;
     private final String setting;
@@ -49,6 +52,27 @@ public final class HubConnection {
                         .map(host -> new HubConnection(spec, name + NAMESPACE, host, identities.apply(clientId))));
     }
 
+    /** Empty if the setting is malformed. It is read here, since the SDK's parser would load the SDK. */
+    Optional<HubAddress> address() {
+        if (identity != null) {
+            return Optional.of(value).filter(host -> host.matches(HOST)).map(host -> at(host, spec.name()));
+        }
+        return part("Endpoint\\s*=\\s*(?:\\w+://)?(" + HOST + "(?::\\d+)?)")
+                .map(host -> at(host, part("EntityPath\\s*=\\s*(" + HOST + ")").orElse(spec.name())));
+    }
+
+    private static HubAddress at(String host, String hub) {
+        return HubAddress.parse(host + "/" + hub);
+    }
+
+    private Optional<String> part(String pattern) {
+        return Pattern.compile("(?i)(?:^|;)\\s*" + pattern)
+                .matcher(value)
+                .results()
+                .map(match -> match.group(1))
+                .reduce((earlier, later) -> later);
+    }
+
     EventHubClientBuilder configure(EventHubClientBuilder builder) {
         builder.eventHubName(spec.name())
                 .consumerGroup(spec.consumerGroup())
@@ -57,7 +81,7 @@ public final class HubConnection {
                 // The SDK's retries pause for four seconds or more, and could send a batch twice.
                 .retryOptions(new AmqpRetryOptions().setMaxRetries(0).setTryTimeout(PATIENCE));
         if (identity != null) {
-            if (!value.matches("[\\w.-]+")) {
+            if (!value.matches(HOST)) {
                 throw new SiltException(
                         setting + " is not a host name. Set it to one like my-namespace.servicebus.windows.net.");
             }

@@ -43,6 +43,13 @@ class KafkaDefinitionTest {
                 .hasMessageContaining("'" + name + "' cannot be set");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"ns.servicebus.windows.net:9093", "SASL_SSL://NS.ServiceBus.ChinaCloudApi.cn:9093"})
+    void eventHubsEndpointIsSentToItsOwnSource(String servers) {
+        assertThatThrownBy(() -> Options.kafka(Map.of("bootstrapServers", servers, "topic", "t")))
+                .hasMessageContaining("Read the hub with 'eventHubs'");
+    }
+
     @Test
     void aDefinitionShowsNoSecret() {
         assertThat(Options.kafka(Map.of(
