@@ -43,7 +43,8 @@ class StoredHubFormatTest {
 
     private static void append(FixtureHub hub, int partition, int firstMinute, String bodies) {
         for (int i = 0; i < bodies.length(); i++) {
-            hub.append(partition, at(firstMinute + i), bodies.substring(i, i + 1).getBytes(UTF_8));
+            hub.append(
+                    partition, at(firstMinute + i), bodies.substring(i, i + 1).getBytes(UTF_8));
         }
     }
 

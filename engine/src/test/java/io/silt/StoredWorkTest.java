@@ -304,7 +304,8 @@ class StoredWorkTest {
         Project project = stored(
                 "idle",
                 made -> tickAt(
-                        made.tables("out: {" + FILES + ", watermark: {column: t, delay: 0, idle: 20m}, " + WINDOWS + "}")
+                        made.tables("out: {" + FILES + ", watermark: {column: t, delay: 0, idle: 20m}, " + WINDOWS
+                                        + "}")
                                 .file(event("a", "x", 1, 1)),
                         2));
         tickAt(project, 21);

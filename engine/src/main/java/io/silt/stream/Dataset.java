@@ -84,7 +84,10 @@ public final class Dataset {
         return parseJson(columns, Map.of());
     }
 
-    /** Like {@link #parseJson(String)}, with the keys {@code records}, {@code where}, {@code timeZone} and {@code timestampFormat}. */
+    /**
+     * Like {@link #parseJson(String)}, with the keys {@code records}, {@code where}, {@code timeZone},
+     * {@code timestampFormat} and {@code formats.<column>}.
+     */
     public Dataset parseJson(String columns, Map<String, String> options) {
         ParseSpec spec = Options.parse(checked("parseJson", () -> Schema.of(columns)), options);
         return with(recipe.then(Step.PARSE, steps -> steps.parse(spec)));
@@ -95,7 +98,10 @@ public final class Dataset {
         return parseCsv(columns, Map.of());
     }
 
-    /** Like {@link #parseCsv(String)}, with the keys {@code decimalMark}, {@code timeZone} and {@code timestampFormat}. */
+    /**
+     * Like {@link #parseCsv(String)}, with the keys {@code decimalMark}, {@code timeZone}, {@code timestampFormat} and
+     * {@code formats.<column>}.
+     */
     public Dataset parseCsv(String columns, Map<String, String> options) {
         ParseSpec spec = Options.parseCsv(checked("parseCsv", () -> Schema.of(columns)), options);
         return with(recipe.then(Step.PARSE, steps -> steps.parse(spec)));

@@ -128,6 +128,7 @@ final class Refusals {
                 parse.timestampFormat() != null,
                 "parse.timestampFormat",
                 "there a pattern replaces ISO 8601 instead of adding to it");
+        refuseIf(!parse.formats().isEmpty(), "parse.formats", "its JSON reader takes every epoch number for seconds");
         parse.columns()
                 .columns()
                 .forEach(column ->

@@ -46,6 +46,10 @@ class RefusalsTest {
                         "parse.timestampFormat",
                         FILES + "parse: {columns: {a: timestamp}, timestampFormat: dd.MM.yyyy HH:mm}",
                         "ISO 8601"),
+                arguments(
+                        "parse.formats",
+                        FILES + "parse: {columns: {a: timestamp}, formats: {a: epochMillis}}",
+                        "for seconds"),
                 arguments("parse.columns.a", FILES + "parse: {columns: {a: json}}", "no type 'json'"),
                 arguments("transform", "from: events\ntransform: " + Unchanged.class.getName(), "Use 'sql'"),
                 arguments(

@@ -21,6 +21,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.duckdb.DuckDBAppender;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,7 @@ final class Parse implements RowStep {
     private final String bytes;
     private final String lineage;
     private final RecordCutter records;
-    private final RecordTyper typer;
+    private final Function<JsonValue, RecordTyper.Typed> typer;
     private final @Nullable RecordFilter filter;
     private final UsualRecords usual;
     // Only a guess, kept from batch to batch: each record is checked against it.
@@ -60,7 +61,7 @@ final class Parse implements RowStep {
         this.records = spec.format() == ParseSpec.Format.CSV
                 ? new CsvRecords(spec.columns(), spec.decimalMark())
                 : new JsonRecords(spec.records());
-        this.typer = new RecordTyper(new Timestamps(spec.timeZone(), spec.timestampFormat()));
+        this.typer = RecordTyper.ofRecords(spec);
     }
 
     private static DataType stored(DataType type) {
@@ -215,7 +216,7 @@ final class Parse implements RowStep {
                     .append(broken.detail());
         }
         JsonValue object = ((RecordCutter.Whole) part).object();
-        RecordTyper.Typed typed = typer.type(object, spec.columns());
+        RecordTyper.Typed typed = typer.apply(object);
         ObjectNode packed = ((ObjectNode) JavaValues.pack(typed.value())).put(RESCUED, typed.rest());
         return row.append(object.text().getBytes(UTF_8))
                 .append(Json.write(packed))

@@ -73,7 +73,6 @@ record RecordTemplate(List<Slot> slots, String end) {
 
     /** Like {@link UsualRecords#typed}, where a record is usual only if it fits this template. */
     String typed(String texts, ParseSpec spec) {
-        UsualShape shape = new UsualShape(spec);
         ObjectNode structure = Json.object();
         List<String> pieces = new ArrayList<>();
         List<String> values = new ArrayList<>();
@@ -81,6 +80,7 @@ record RecordTemplate(List<Slot> slots, String end) {
         List<String> checks = new ArrayList<>(List.of("NOT contains(_silt_text, '\\')"));
         for (Slot slot : slots) {
             Column column = slot.column;
+            UsualShape shape = new UsualShape(spec, column);
             String text = "_silt_values." + column.sql();
             structure.put(column.name(), "VARCHAR");
             pieces.add(literal(slot.before));

@@ -1,7 +1,9 @@
 package io.silt.internal.operator;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.silt.internal.pipeline.ParseSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.DataType.Primitive;
@@ -12,6 +14,7 @@ import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -36,7 +39,7 @@ final class RecordTyper {
     /**
      * A value as far as it fits its type.
      *
-     * @param rest the JSON of what does not; null if all does
+     * @param rest the JSON of what does not, or is in doubt; null if there is none
      */
     record Typed(@Nullable Object value, @Nullable String rest) {}
 
@@ -46,12 +49,26 @@ final class RecordTyper {
         this.timestamps = timestamps;
     }
 
+    /** Types whole records, each column with its own format. */
+    static Function<JsonValue, Typed> ofRecords(ParseSpec spec) {
+        Map<String, RecordTyper> typers = new HashMap<>();
+        for (String column : spec.columns().names()) {
+            typers.put(
+                    column,
+                    new RecordTyper(new Timestamps(
+                            spec.timeZone(),
+                            spec.timestampFormat(),
+                            spec.formats().get(column))));
+        }
+        return record -> struct(record, spec.columns(), column -> requireNonNull(typers.get(column.name())));
+    }
+
     Typed type(JsonValue json, DataType type) {
         if (json.isNull()) {
             return new Typed(null, null);
         }
         if (type instanceof Schema struct) {
-            return json.isObject() ? struct(json, struct) : misfit(json);
+            return json.isObject() ? struct(json, struct, field -> this) : misfit(json);
         }
         if (type instanceof DataType.ArrayOf array) {
             return json.isArray() ? array(json, array) : misfit(json);
@@ -61,6 +78,9 @@ final class RecordTyper {
         }
         Optional<?> value =
                 type instanceof DataType.Decimal decimal ? decimal(json, decimal) : primitive(json, (Primitive) type);
+        if (value.orElse(null) instanceof Timestamps.Reading reading) {
+            return new Typed(reading.time(), reading.doubtful() ? json.text() : null);
+        }
         return value.isPresent() ? new Typed(value.get(), null) : misfit(json);
     }
 
@@ -68,14 +88,14 @@ final class RecordTyper {
         return new Typed(null, json.text());
     }
 
-    private Typed struct(JsonValue json, Schema struct) {
+    private static Typed struct(JsonValue json, Schema struct, Function<Column, RecordTyper> typers) {
         List<@Nullable String> rests = new ArrayList<>();
         json.members().forEach(member -> rests.add(member.getValue().text()));
         Map<String, @Nullable Object> values = new LinkedHashMap<>();
         for (Column field : struct.columns()) {
             int index = json.indexOf(field.name());
             if (index >= 0) {
-                Typed typed = type(json.members().get(index).getValue(), field.type());
+                Typed typed = typers.apply(field).type(json.members().get(index).getValue(), field.type());
                 values.put(field.name(), typed.value());
                 rests.set(index, typed.rest());
             }

@@ -47,7 +47,7 @@ public final class Sample {
     public record Field(Column column, List<String> values, Duration disorder) {}
 
     private final List<JsonValue> records = new ArrayList<>();
-    private final RecordTyper typer = new RecordTyper(new Timestamps(ZoneOffset.UTC, null));
+    private final RecordTyper typer = new RecordTyper(new Timestamps(ZoneOffset.UTC, null, null));
     private final boolean csv;
     private @Nullable String envelope;
 
@@ -200,7 +200,7 @@ public final class Sample {
         }
         // A number is a time only by its name, and a code with a leading zero is no number.
         boolean epoch = name.matches("(?i:.*(time|date).*|ts|.*_(at|ts))|.*[a-z]At")
-                && all.test("1\\d{9}(\\d{3}){0,2}(\\.\\d+)?");
+                && all.test("1\\d{9}(\\d{3}){0,3}(\\.\\d+)?");
         if (epoch || !all.test("[+-]?[\\d.eE+-]+")) {
             return Stream.of(DataType.Primitive.TIMESTAMP);
         }

@@ -2,14 +2,13 @@ package io.silt.internal.operator;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.silt.internal.util.Micros;
-import java.math.BigDecimal;
-import java.math.RoundingMode;
+import io.silt.internal.pipeline.EpochUnit;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
@@ -27,13 +26,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads times in the forms that leave no doubt, and in the one that the user names. It never guesses day and month. */
 final class Timestamps {
-    /** Epoch numbers below this are seconds; each further unit reaches a thousand times as far. */
-    static final long SECONDS_BELOW = 100_000_000_000L;
+    /** A time, which is doubtful if it rests on a guess at the unit of a small number. */
+    record Reading(Instant time, boolean doubtful) {}
 
     private static final Pattern ISO = Pattern.compile(
             "(\\d{4}-\\d\\d-\\d\\d)(?:[Tt ](\\d\\d:\\d\\d(?::\\d\\d(?:[.,]\\d{1,9})?)?) ?([Zz]|UTC|[+-]\\d\\d(?::?\\d\\d)?)?)?");
     private static final Pattern DOT_NET = Pattern.compile("/Date\\((-?\\d{1,15})(?:[+-]\\d{4})?\\)/");
-    private static final Pattern EPOCH = Pattern.compile("-?\\d{1,17}(\\.\\d{1,20})?([eE][+-]?\\d{1,2})?");
     // As text, these are far more likely 20260301 or 20260301100000 than an epoch.
     private static final Pattern COMPACT_DATE =
             Pattern.compile("\\d{8}|\\d{14}|(19|20)\\d\\d[01]\\d[0-3]\\d[0-2]\\d[0-5]\\d");
@@ -42,8 +40,11 @@ final class Timestamps {
 
     private final ZoneId zone;
     private final @Nullable DateTimeFormatter format;
+    private final Epochs epochs;
 
-    Timestamps(ZoneId zone, @Nullable String pattern) {
+    /** A {@code unit} says that numbers are epochs, and of what. */
+    Timestamps(ZoneId zone, @Nullable String pattern, @Nullable EpochUnit unit) {
+        this.epochs = new Epochs(unit);
         this.zone = zone;
         // Strict, or 31 February would become the 28th.
         this.format = pattern == null
@@ -56,18 +57,27 @@ final class Timestamps {
                         .withResolverStyle(ResolverStyle.STRICT);
     }
 
-    Optional<Instant> instant(String text, boolean quoted) {
-        return formatted(text)
-                .or(() -> iso(text))
-                .map(ZonedDateTime::toInstant)
-                .or(() -> quoted && COMPACT_DATE.matcher(text).matches() ? Optional.empty() : epoch(text))
-                .map(instant -> instant.truncatedTo(ChronoUnit.MICROS))
-                .filter(instant -> !instant.isBefore(FIRST) && !instant.isAfter(LAST));
+    Optional<Reading> instant(String text, boolean quoted) {
+        return statedEpoch(text)
+                .or(() -> formatted(text)
+                        .or(() -> iso(text))
+                        .map(ZonedDateTime::toInstant)
+                        .or(() -> dotNet(text))
+                        .map(time -> time.truncatedTo(ChronoUnit.MICROS))
+                        .filter(time -> !time.isBefore(FIRST) && !time.isAfter(LAST))
+                        .map(time -> new Reading(time, false)))
+                .or(() -> quoted && COMPACT_DATE.matcher(text).matches() ? Optional.empty() : epochs.read(text));
+    }
+
+    private Optional<Reading> statedEpoch(String text) {
+        return epochs.unit() == null ? Optional.empty() : epochs.read(text);
     }
 
     /** A date, which may be written with a time of day only if that is midnight. */
     Optional<LocalDate> date(String text) {
-        return formatted(text)
+        return statedEpoch(text)
+                .map(epoch -> epoch.time().atZone(ZoneOffset.UTC))
+                .or(() -> formatted(text))
                 .or(() -> iso(text))
                 .filter(time -> time.equals(time.toLocalDate().atStartOfDay(time.getZone()))
                         && time.getYear() >= 1
@@ -114,22 +124,8 @@ final class Timestamps {
         }
     }
 
-    private static Optional<Instant> epoch(String text) {
-        Matcher dotNet = DOT_NET.matcher(text);
-        if (dotNet.matches()) {
-            return Optional.of(Instant.ofEpochMilli(Long.parseLong(dotNet.group(1))));
-        }
-        if (!EPOCH.matcher(text).matches()) {
-            return Optional.empty();
-        }
-        BigDecimal number = new BigDecimal(text);
-        for (int shift = 6; shift >= 0; shift -= 3) {
-            BigDecimal micros = number.movePointRight(shift);
-            if (micros.abs().compareTo(BigDecimal.valueOf(SECONDS_BELOW).movePointRight(6)) < 0) {
-                return Optional.of(
-                        Micros.toInstant(micros.setScale(0, RoundingMode.FLOOR).longValue()));
-            }
-        }
-        return Optional.empty();
+    private static Optional<Instant> dotNet(String text) {
+        Matcher parts = DOT_NET.matcher(text);
+        return parts.matches() ? Optional.of(Instant.ofEpochMilli(Long.parseLong(parts.group(1)))) : Optional.empty();
     }
 }

@@ -61,7 +61,6 @@ final class UsualRecords {
 
     /** The typed columns, {@code _rescued}, the lineage, {@link #PICKED} and {@link #USUAL}. */
     String typed(String texts) {
-        UsualShape shape = new UsualShape(spec);
         List<Column> columns = spec.columns().columns();
         List<String> fields = new ArrayList<>();
         List<String> values = new ArrayList<>();
@@ -70,6 +69,7 @@ final class UsualRecords {
         ObjectNode withoutDeclared = Json.object();
         for (int i = 0; i < columns.size(); i++) {
             Column column = columns.get(i);
+            UsualShape shape = new UsualShape(spec, column);
             String json = "_silt_json" + i;
             fields.add("_silt_fields[%s]::VARCHAR AS %s".formatted(i + 1, json));
             values.add(shape.value(json, column.type(), 0) + " AS " + column.sql());

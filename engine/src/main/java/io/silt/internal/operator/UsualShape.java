@@ -4,6 +4,7 @@ import static io.silt.internal.sql.Sql.commas;
 import static io.silt.internal.sql.Sql.literal;
 import static java.util.stream.Collectors.joining;
 
+import io.silt.internal.pipeline.EpochUnit;
 import io.silt.internal.pipeline.ParseSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
@@ -21,9 +22,12 @@ final class UsualShape {
             "[1-8]\\d{3}-\\d\\d-\\d\\d[T ]([01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(\\.\\d{1,9})?(Z|[+-](0\\d|1[0-4]):[0-5]\\d)%s";
 
     private final ParseSpec spec;
+    private final Epochs epochs;
 
-    UsualShape(ParseSpec spec) {
+    /** For the values in one of the declared columns. */
+    UsualShape(ParseSpec spec, Column column) {
         this.spec = spec;
+        this.epochs = new Epochs(spec.formats().get(column.name()));
     }
 
     /** A JSON pointer to a field. */
@@ -132,8 +136,7 @@ final class UsualShape {
                         .formatted(json, type.sql(), castIf(json, "\"-?\\d+\"", type));
             case FLOAT -> floating(json, type, 1L << 24);
             case DOUBLE -> floating(json, type, 1L << 53);
-            case DATE ->
-                spec.timestampFormat() == null ? castIf(json, "\"[1-9]\\d{3}-\\d\\d-\\d\\d\"", type) : "NULL::DATE";
+            case DATE -> date(json);
             case TIMESTAMP -> timestamp(json);
             case BINARY ->
                 when(
@@ -151,14 +154,20 @@ final class UsualShape {
         String iso = when(
                 matches(json, '"' + isoPattern() + '"'),
                 "TRY_CAST(substr(%1$s, 2, strlen(%1$s) - 2) AS TIMESTAMPTZ)".formatted(json));
-        if (spec.timestampFormat() != null) {
-            return iso;
-        }
-        String epoch =
-                "make_timestamptz(%1$s::BIGINT * CASE WHEN %1$s::BIGINT < %2$s THEN 1000000 WHEN %1$s::BIGINT < %2$s000 THEN 1000 ELSE 1 END)"
-                        .formatted(json, Timestamps.SECONDS_BELOW);
-        return "CASE WHEN %s THEN %s WHEN %s THEN %s END"
-                .formatted(startsWith(json, '"'), iso, matches(json, "\\d{1,17}"), epoch);
+        return spec.timestampFormat() != null && epochs.unit() == null
+                ? iso
+                : "CASE WHEN %s THEN %s ELSE %s END".formatted(startsWith(json, '"'), iso, epoch(json));
+    }
+
+    private String epoch(String json) {
+        return when(matches(json, "\\d{1,19}"), epochs.sql("TRY_CAST(" + json + " AS BIGINT)"));
+    }
+
+    private String date(String json) {
+        String iso = spec.timestampFormat() == null
+                ? castIf(json, "\"[1-9]\\d{3}-\\d\\d-\\d\\d\"", Primitive.DATE)
+                : "NULL::DATE";
+        return epochs.unit() == EpochUnit.DAYS ? "coalesce(%s, CAST(%s AS DATE))".formatted(iso, epoch(json)) : iso;
     }
 
     private String isoPattern() {

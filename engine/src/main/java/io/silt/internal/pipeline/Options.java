@@ -3,6 +3,7 @@ package io.silt.internal.pipeline;
 import io.silt.internal.schema.Schema;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /** Reads the Java API's options with the pipeline file's readers, so that both have the same keys and the same errors. */
 public final class Options {
@@ -36,18 +37,30 @@ public final class Options {
     }
 
     public static ParseSpec parse(Schema columns, Map<String, String> options) {
-        Map<String, String> all = new HashMap<>(options);
-        all.putIfAbsent("format", "json");
-        return TableReader.parse(
-                columns,
-                YamlValue.of("parseJson", all).fields("format", "records", "where", "timeZone", "timestampFormat"));
+        return parse(
+                "parseJson", "json", columns, options, "format", "records", "where", "timeZone", "timestampFormat");
     }
 
     public static ParseSpec parseCsv(Schema columns, Map<String, String> options) {
-        Map<String, String> all = new HashMap<>(options);
-        all.putIfAbsent("format", "csv");
+        return parse("parseCsv", "csv", columns, options, "format", "decimalMark", "timeZone", "timestampFormat");
+    }
+
+    private static ParseSpec parse(
+            String call, String format, Schema columns, Map<String, String> options, String... keys) {
+        String prefix = "formats.";
+        Map<String, String> own = new HashMap<>(Map.of("format", format));
+        Map<String, String> formats = new HashMap<>();
+        options.forEach((key, value) -> {
+            if (key.startsWith(prefix)) {
+                formats.put(key.substring(prefix.length()), value);
+            } else {
+                own.put(key, value);
+            }
+        });
         return TableReader.parse(
-                columns, YamlValue.of("parseCsv", all).fields("format", "decimalMark", "timeZone", "timestampFormat"));
+                columns,
+                YamlValue.of(call, own).fields(keys),
+                formats.isEmpty() ? Optional.empty() : Optional.of(YamlValue.of(call + ".formats", formats)));
     }
 
     public static WatermarkSpec watermark(String column, String delay, Map<String, String> options) {

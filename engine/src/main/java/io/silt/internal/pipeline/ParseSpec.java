@@ -3,6 +3,7 @@ package io.silt.internal.pipeline;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.util.csv.DecimalMark;
 import java.time.ZoneId;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param records the field of an envelope that holds the rows
  * @param timeZone the zone of timestamps that name none
  * @param decimalMark of numbers in CSV that could have either
+ * @param formats by column, for all the timestamps and dates in it
  */
 public record ParseSpec(
         Format format,
@@ -19,7 +21,8 @@ public record ParseSpec(
         @Nullable String records,
         @Nullable String where,
         ZoneId timeZone,
-        @Nullable String timestampFormat) {
+        @Nullable String timestampFormat,
+        Map<String, EpochUnit> formats) {
     /** What the bodies are. */
     public enum Format {
         JSON,

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Reads the keys of one table in a pipeline file. */
@@ -68,16 +69,16 @@ final class TableReader {
     }
 
     private static ParseSpec parse(YamlValue value) {
-        Fields parse =
-                value.fields("format", "columns", "records", "where", "timeZone", "timestampFormat", "decimalMark");
+        Fields parse = value.fields(
+                "format", "columns", "records", "where", "timeZone", "timestampFormat", "decimalMark", "formats");
 
         List<Column> columns = new ArrayList<>();
         YamlValue declared = parse.required("columns");
         declared.entries().forEach((name, type) -> columns.add(new Column(name, type.as(TypeParser::parse))));
-        return parse(declared.check(() -> new Schema(columns)), parse);
+        return parse(declared.check(() -> new Schema(columns)), parse, parse.optional("formats"));
     }
 
-    static ParseSpec parse(Schema columns, Fields parse) {
+    static ParseSpec parse(Schema columns, Fields parse, Optional<YamlValue> formats) {
         ParseSpec.Format format = parse.optional("format")
                 .map(name -> name.oneOf(ParseSpec.Format.class))
                 .orElse(ParseSpec.Format.JSON);
@@ -95,7 +96,8 @@ final class TableReader {
                 parse.textOrNull("records"),
                 parse.textOrNull("where"),
                 zone(parse),
-                parse.textOrNull("timestampFormat"));
+                parse.textOrNull("timestampFormat"),
+                formats.map(given -> FormatsReader.read(given, columns)).orElse(Map.of()));
     }
 
     private static ZoneId zone(Fields fields) {

@@ -103,12 +103,14 @@ class PipelineSchemaTest {
                 OutputMode.values(),
                 ParseSpec.Format.values(),
                 SourceSpec.FromFiles.Format.values(),
-                Expectation.OnViolation.values(), OutputSpec.OnError.values(),
+                Expectation.OnViolation.values(),
+                OutputSpec.OnError.values(),
                 JoinSpec.Type.values())) {
             choices.add(Stream.of(constants)
                     .map(constant -> constant.name().toLowerCase(Locale.ROOT))
                     .collect(toSet()));
         }
+        choices.add(Stream.of(EpochUnit.values()).map(EpochUnit::toString).collect(toSet()));
         assertThat(SCHEMA.findValues("enum").stream()
                         .map(values ->
                                 values.valueStream().map(JsonNode::asText).collect(toSet())))

@@ -41,6 +41,7 @@ tables:
       where: partitionKey = 'a'
       timeZone: Europe/Oslo
       timestampFormat: dd.MM.yyyy HH:mm
+      formats: {at: epochMillis}
     sql: FROM input
     transform: io.silt.internal.pipeline.PipelineSchemaTest$Unchanged
     expect:

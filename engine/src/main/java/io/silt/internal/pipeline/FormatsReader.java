@@ -1,0 +1,46 @@
+package io.silt.internal.pipeline;
+
+import io.silt.internal.schema.Column;
+import io.silt.internal.schema.DataType;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.util.Suggestion;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Reads {@code parse.formats}. */
+final class FormatsReader {
+    private static final List<String> UNITS =
+            Stream.of(EpochUnit.values()).map(EpochUnit::toString).toList();
+
+    private FormatsReader() {}
+
+    /** The units, by the declared names of their columns. */
+    static Map<String, EpochUnit> read(YamlValue formats, Schema columns) {
+        Map<String, EpochUnit> units = new LinkedHashMap<>();
+        formats.entries().forEach((name, format) -> {
+            Column column = columns.find(name)
+                    .orElseThrow(() -> format.invalid(
+                            "there is no such column in 'columns'. " + Suggestion.forName(name, columns.names())));
+            if (!holdsTime(column.type())) {
+                throw format.invalid("the column is of type %s. Declare it as a timestamp or a date, or leave this out"
+                        .formatted(column.type()));
+            }
+            units.put(column.name(), EpochUnit.values()[UNITS.indexOf(format.oneOf(UNITS.toArray(String[]::new)))]);
+        });
+        return units;
+    }
+
+    private static boolean holdsTime(DataType type) {
+        if (type instanceof Schema struct) {
+            return struct.columns().stream().anyMatch(field -> holdsTime(field.type()));
+        }
+        if (type instanceof DataType.ArrayOf array) {
+            return holdsTime(array.element());
+        }
+        return type instanceof DataType.MapOf map
+                ? holdsTime(map.value())
+                : type == DataType.Primitive.TIMESTAMP || type == DataType.Primitive.DATE;
+    }
+}
