@@ -1,5 +1,6 @@
 package io.silt.internal.delta;
 
+import io.silt.internal.sql.RowSize;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
@@ -25,6 +26,10 @@ public final class Compaction {
     private static final long TARGET_BYTES = 64 << 20;
     private static final long SMALL_BYTES = TARGET_BYTES / 2;
     private static final long TINY_BYTES = 2 << 20;
+    // Uncompressed. DuckDB holds a whole row group while it writes one, here and wherever the file is rewritten later.
+    private static final long MAX_ROW_BYTES = 128 << 20;
+    // Labels the name of a file that may be small in storage, but not in memory.
+    private static final String FULL = "full-";
     private static final int RUN = 16;
     // A backlog's files are large enough to wait until it has been worked off.
     private static final Duration SETTLING = Duration.ofHours(1);
@@ -32,6 +37,12 @@ public final class Compaction {
 
     /** How many files were replaced, and by how many. */
     public record Result(int removed, int added) {}
+
+    private record Group(List<DataFile> files, long rowBytes) {
+        boolean isFull() {
+            return rowBytes >= MAX_ROW_BYTES / 2;
+        }
+    }
 
     private final DeltaTable table;
     private final Session session;
@@ -52,12 +63,17 @@ public final class Compaction {
                 break;
             }
             version.snapshot().protocol().requireWritable(table.location(), requireNonNull(metadata));
-            List<DataFile> merged = merge(group, metadata);
-            if (commit(group, merged)) {
-                removed += group.size();
-                added += merged.size();
-            } else {
-                merged.forEach(file -> table.locate(file).delete());
+            for (Group part : fitInMemory(group, metadata)) {
+                if (stop.getAsBoolean()) {
+                    break;
+                }
+                List<DataFile> merged = merge(part, metadata);
+                if (commit(part.files, merged)) {
+                    removed += part.files.size();
+                    added += merged.size();
+                } else {
+                    merged.forEach(file -> table.locate(file).delete());
+                }
             }
         }
         return new Result(removed, added);
@@ -73,7 +89,7 @@ public final class Compaction {
             List<DataFile> run = new ArrayList<>();
             for (DataFile file : partition) {
                 boolean settled = thorough || now - file.modified() > SETTLING.toMillis();
-                if (file.size() < (settled ? SMALL_BYTES : TINY_BYTES)) {
+                if (file.size() < (settled ? SMALL_BYTES : TINY_BYTES) && !file.path().contains("part-" + FULL)) {
                     run.add(file);
                 } else {
                     groups.addAll(worthMerging(run, thorough, newest));
@@ -103,13 +119,38 @@ public final class Compaction {
                 .toList();
     }
 
-    private List<DataFile> merge(List<DataFile> group, TableMetadata metadata) {
+    /** Cuts a group by the size of its rows. A file that is full by itself is written again only to say so. */
+    private List<Group> fitInMemory(List<DataFile> files, TableMetadata metadata) {
+        long[] sizes = new long[files.size()];
+        try (Session.Scope scope = session.scope()) {
+            session.forEach(
+                    "SELECT %s, sum((%s)::BIGINT)::BIGINT FROM (%s) GROUP BY 1"
+                            .formatted(DeltaTable.FILE, RowSize.of(metadata.schema()), table.scan(session, metadata.schema(), files)),
+                    row -> sizes[row.getInt(1)] = row.getLong(2));
+        }
+        List<Group> groups = new ArrayList<>();
+        int first = 0;
+        long bytes = 0;
+        for (int i = 0; i < files.size(); i++) {
+            bytes += sizes[i];
+            if (i + 1 == files.size() || bytes + sizes[i + 1] > MAX_ROW_BYTES) {
+                groups.add(new Group(files.subList(first, i + 1), bytes));
+                first = i + 1;
+                bytes = 0;
+            }
+        }
+        groups.removeIf(group -> group.files.size() == 1 && !group.isFull());
+        return groups;
+    }
+
+    private List<DataFile> merge(Group part, TableMetadata metadata) {
+        List<DataFile> group = part.files;
         try (Session.Scope scope = session.scope()) {
             // Dated like its newest input, since a stream that starts takes the files by their dates.
             long modified = group.get(group.size() - 1).modified();
             Schema stored = metadata.schema().without(metadata.partitionColumns());
             return new FileWriter(table.location(), "", session)
-                            .file(stored, group.get(0).partition(), table.read(session, stored, group))
+                            .file(part.isFull() ? FULL : "", stored, group.get(0).partition(), table.read(session, stored, group))
                             .map(file -> file.modifiedAt(modified))
                             .stream()
                             .toList();

@@ -69,12 +69,17 @@ final class FileWriter {
 
     /** Stores rows that all belong to one partition. */
     Optional<DataFile> file(Schema stored, Map<String, @Nullable String> partition, String query) {
+        return file("", stored, partition, query);
+    }
+
+    /** Like {@link #file(Schema, Map, String)}, under a name that has a label before its id. */
+    Optional<DataFile> file(String label, Schema stored, Map<String, @Nullable String> partition, String query) {
         StringBuilder folder = new StringBuilder(prefix);
         partition.forEach((name, value) -> folder.append(plain(name))
                 .append('=')
                 .append(value == null ? "__HIVE_DEFAULT_PARTITION__" : plain(value))
                 .append('/'));
-        String path = folder + "part-" + UUID.randomUUID() + ".snappy.parquet";
+        String path = folder + "part-" + label + UUID.randomUUID() + ".snappy.parquet";
         return ParquetFile.write(session, "SELECT " + stored.casts() + " FROM (" + query + ")", table.child(path))
                 .map(file -> new DataFile(
                         path,

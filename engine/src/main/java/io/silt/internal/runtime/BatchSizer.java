@@ -78,7 +78,7 @@ final class BatchSizer {
     }
 
     /** Reads the inputs, given the most rows that each may bring. */
-    Map<String, Source.Batch> read(LongFunction<Map<String, Source.Batch>> inputs) {
+    <T> T read(LongFunction<T> inputs) {
         long most = maxRows;
         return halvingOnFailure(most, () -> inputs.apply(most == UNRESTRICTED ? Long.MAX_VALUE : most));
     }

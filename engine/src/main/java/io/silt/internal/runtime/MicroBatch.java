@@ -184,10 +184,10 @@ final class MicroBatch {
     }
 
     /** Runs the steps over quarantined rows, which leave their table. No source moves on. */
-    Prepared replay(Replay.Part part) {
+    Prepared replay(Replay.Part part, BatchSizer sizer) {
         replays = true;
         EventClock clock = previous.clock();
-        Prepared batch = prepare(
+        Prepared batch = sizer.prepare(this,
                 Map.of(
                         QueryPlan.FROM,
                         new Source.Batch(
@@ -197,8 +197,7 @@ final class MicroBatch {
                                 !clock.unsettled().contains(QueryPlan.FROM),
                                 1,
                                 now,
-                                clock.arrival())),
-                Micros.NEVER);
+                                clock.arrival())));
         DataFile taken = query.outputs()
                 .inCheckpoint()
                 .write(query.session(), part.keys(), part.taken())

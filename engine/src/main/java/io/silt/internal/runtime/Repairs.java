@@ -1,5 +1,6 @@
 package io.silt.internal.runtime;
 
+import io.silt.internal.source.RowWeight;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
@@ -31,8 +32,9 @@ record Repairs(
                 superseded,
                 requireNonNull(query.sources().get(QueryPlan.FROM)),
                 reasons,
-                environment.limits());
-        while (journal.attempt(() -> replayPart(replay))) {
+                environment.limits().weighedBy(RowWeight.before(query.spec().steps().parse())));
+        BatchSizer sizer = new BatchSizer(query);
+        while (sizer.retrying(() -> journal.attempt(() -> replayPart(replay, sizer)))) {
             if (stop.getAsBoolean()) {
                 throw new SiltException("Stopped before the end. Replay again for the rest.");
             }
@@ -40,16 +42,16 @@ record Repairs(
         return replay.result();
     }
 
-    private boolean replayPart(Replay replay) {
+    private boolean replayPart(Replay replay, BatchSizer sizer) {
         BatchRecord record = journal.current();
         if (record.query().rebuilding()) {
             throw new SiltException("It is being rebuilt, which takes in its quarantined rows anyway.");
         }
-        Optional<Replay.Part> part = replay.next(query.session(), now());
+        Optional<Replay.Part> part = sizer.read(maxRows -> replay.next(query.session(), now(), maxRows));
         part.ifPresent(rows -> {
             BatchProgress.Rows outcome = BatchProgress.Rows.passed(0);
             if (rows.count() > 0) {
-                MicroBatch.Prepared batch = new MicroBatch(query, record, replay.after(now())).replay(rows);
+                MicroBatch.Prepared batch = new MicroBatch(query, record, replay.after(now())).replay(rows, sizer);
                 journal.commit(record, batch.record());
                 outcome = batch.rows();
             }

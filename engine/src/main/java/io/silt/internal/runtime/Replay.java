@@ -23,6 +23,7 @@ import java.util.Optional;
  */
 public final class Replay {
     private static final Schema KEYS = Schema.of("quarantinedTime: timestamp, reason: string, source: string");
+    private static final String KEY_NAMES = commas(KEYS.columns(), Column::sql);
     private static final String TIME = "quarantinedTime";
 
     /**
@@ -62,7 +63,7 @@ public final class Replay {
         return Micros.of(now) > end ? now : Micros.toInstant(end + 1);
     }
 
-    Optional<Part> next(Session session, Instant now) {
+    Optional<Part> next(Session session, Instant now, long maxRows) {
         List<DataFile> files = quarantine.log().latest().files().stream()
                 .filter(file -> file.timeRange(TIME).max() > done
                         && file.timeRange(TIME).min() <= end)
@@ -81,25 +82,36 @@ public final class Replay {
                         .filter(file -> file.timeRange(TIME).min() <= through)
                         .toList());
         Session.Table wanted = session.materialize("""
-                SELECT *, row_number() OVER (ORDER BY %s, %s, %s) AS _silt_n, coalesce(%s, false) AS _silt_whole FROM (%s)
-                WHERE %1$s > %s AND %1$s <= %s AND (%s)""".formatted(
+                SELECT *, row_number() OVER (ORDER BY %s, %s, %s) AS _silt_n
+                FROM (SELECT * EXCLUDE (body, detail), coalesce(%s, false) AS _silt_whole, (%s)::BIGINT AS _silt_bytes FROM (%s)
+                WHERE %1$s > %s AND %1$s <= %s AND (%s))""".formatted(
                         TIME,
                         DeltaTable.FILE,
                         DeltaTable.ROW_IN_FILE,
                         Quarantine.isReplayable(source.schema()) + " AND " + TIME + " > " + Sql.timestamp(superseded),
+                        limits.weight().sql(Quarantine.SCHEMA),
                         scan,
                         Sql.timestamp(done),
                         Sql.timestamp(through),
                         reasons.isEmpty() ? "true" : "reason IN (" + commas(reasons, Sql::literal) + ")"));
-        String taken = "FROM " + wanted + " WHERE _silt_whole";
-        long count = session.number("SELECT count(*) " + taken).orElseThrow();
+        String whole = "FROM " + wanted + " WHERE _silt_whole";
+        // The records of one event share a key, and so leave the quarantine table together.
+        Session.Table keys = session.materialize("""
+                SELECT DISTINCT %s FROM (SELECT *, row_number() OVER (ORDER BY _silt_n) AS n, sum(_silt_bytes) OVER (ORDER BY _silt_n) AS bytes %s)
+                WHERE n = 1 OR (n <= %s AND bytes <= %s)""".formatted(
+                        KEY_NAMES, whole, Math.min(maxRows, limits.rows()), limits.textBytes()));
+        Session.Table taken = session.materialize(
+                "SELECT stored.*, _silt_n FROM (%s) stored JOIN (FROM (%s) SEMI JOIN %s USING (%s)) USING (%s, %s)"
+                        .formatted(scan, whole, keys, KEY_NAMES, DeltaTable.FILE, DeltaTable.ROW_IN_FILE));
+        long replayable = session.number("SELECT count(*) " + whole).orElseThrow();
+        boolean last = taken.rows() == replayable;
         return Optional.of(new Part(
-                Quarantine.restore(taken, source, "_silt_n", now),
-                count,
+                Quarantine.restore(taken.query(), source, "_silt_n", now),
+                taken.rows(),
                 KEYS,
-                "SELECT DISTINCT " + commas(KEYS.columns(), Column::sql) + " " + taken,
-                through,
-                wanted.rows() - count));
+                keys.query(),
+                last ? through : done,
+                last ? wanted.rows() - replayable : 0));
     }
 
     void finish(Part part, long written, long rejected) {

@@ -50,9 +50,8 @@ final class Sources {
     /** New sources, by input. {@code isDrained} answers for the table of a name. */
     Map<String, Source> open(BatchLimits limits, Predicate<String> isDrained) {
         List<SourceSpec> parts = writer.spec().from().parts();
-        ParseSpec parse = writer.spec().steps().parse();
         BatchLimits share = limits.sharedBy(parts.size())
-                .weighedBy(parse == null ? RowWeight.UNPARSED : RowWeight.parsing(parse.columns()));
+                .weighedBy(RowWeight.before(writer.spec().steps().parse()));
         List<UnionSource.Member> members = new ArrayList<>();
         for (int i = 0; i < parts.size(); i++) {
             PlannedTable upstream = writer.streams().get(QueryPlan.from(i));

@@ -109,6 +109,16 @@ class OutOfMemoryTest {
     }
 
     @Test
+    void aReplayIsHalvedTooAndLeavesWhatIsStillTooLarge() {
+        Project project = project("raw", "expect: {none: v < 0}", events(6, 2, 101)).run();
+        project.tables("raw: {from: {files: {path: inbox}}}\nout: {from: raw, %s, %s}".formatted(Project.PARSE, HUNGRY));
+
+        assertThat(ReplayTest.replay(project, "out")).isEqualTo(new Replay.Result(6, 5, 1, 0));
+        assertThat(project.rows("out", "id")).containsExactly("e0", "e1", "e3", "e4", "e5");
+        assertThat(project.rows("out_quarantine", "reason")).containsExactly("too_large");
+    }
+
+    @Test
     void anEventThatExhaustsDuckDbIsQuarantined() {
         String sql = "sql: 'SELECT id, len(json_keys(to_json({x: repeat(k, v)}))) AS n FROM input'";
         Project project = project("raw", sql, events(2, 1, 150_000_000))

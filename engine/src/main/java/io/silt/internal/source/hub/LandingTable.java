@@ -1,5 +1,6 @@
 package io.silt.internal.source.hub;
 
+import java.util.Iterator;
 import io.silt.SiltException;
 import io.silt.internal.delta.Change;
 import io.silt.internal.delta.DataFile;
@@ -32,6 +33,7 @@ import java.util.function.Function;
 
 /** The Delta table that a hub lands in. Rows and marks change in one commit, which concurrent callers share. */
 final class LandingTable {
+    private static final long FILE_BYTES = 16 << 20;
 
     private record Request(List<Advance> advances, CompletableFuture<Long> written) {}
 
@@ -134,7 +136,7 @@ final class LandingTable {
         if (advances.isEmpty()) {
             return advances;
         }
-        List<DataFile> files = store(advances).stream().toList();
+        List<DataFile> files = store(advances);
         AtomicBoolean applied = new AtomicBoolean();
         table.log().commit(snapshot -> {
             HubMarks marks = checked(snapshot);
@@ -178,18 +180,25 @@ final class LandingTable {
                 .withProperties(options.properties());
     }
 
-    private Optional<DataFile> store(List<Advance> advances) {
-        try (Session session = database.newSession()) {
-            String rows = session.load(RawTables.EVENTS.definitions(), appender -> {
-                for (Advance advance : advances) {
-                    for (HubEvent event : advance.events()) {
-                        event.appendTo(appender.beginRow(), advance.lane().partition())
-                                .endRow();
+    /** Writes one file after another, since DuckDB holds several copies of all that goes into one. */
+    private List<DataFile> store(List<Advance> advances) {
+        Iterator<Map.Entry<String, HubEvent>> events = advances.stream()
+                .flatMap(advance -> advance.events().stream().map(event -> Map.entry(advance.lane().partition(), event)))
+                .iterator();
+        List<DataFile> files = new ArrayList<>();
+        while (events.hasNext()) {
+            try (Session session = database.newSession()) {
+                String rows = session.load(RawTables.EVENTS.definitions(), appender -> {
+                    for (long bytes = 0; bytes < FILE_BYTES && events.hasNext(); ) {
+                        Map.Entry<String, HubEvent> next = events.next();
+                        next.getValue().appendTo(appender.beginRow(), next.getKey()).endRow();
+                        bytes += next.getValue().bodyBytes();
                     }
-                }
-            });
-            return table.write(session, RawTables.EVENTS, "FROM " + rows);
+                });
+                table.write(session, RawTables.EVENTS, "FROM " + rows).ifPresent(files::add);
+            }
         }
+        return files;
     }
 
     /** By partition, the least sequence number among the rows enqueued at or after a time. */
