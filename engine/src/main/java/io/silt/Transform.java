@@ -14,7 +14,9 @@ public interface Transform {
     String columns();
 
     /**
-     * Computes {@link #columns} for some rows of a batch. An exception fails the batch, and nothing is lost.
+     * Computes {@link #columns} for some rows of a batch. After an exception it is called again with fewer rows, and a row
+     * on which it throws is quarantined. The table stops instead, and nothing is lost, if the exception comes from the
+     * network, or if it also throws for no rows or for a row that it took before.
      *
      * @return one row for each given row, in the same order; only the declared columns are read from it
      */

@@ -100,7 +100,7 @@ class MainTest {
 
     @Test
     void exitCodesTellUsageFromFailure() throws IOException {
-        String file = pipeline("sql: SELECT decode(body)::INTEGER AS n FROM input");
+        String file = pipeline("sql: SELECT decode(body)::INTEGER AS n FROM input\nonError: fail");
         Files.writeString(folder.resolve("inbox/a"), "text");
         assertThat(silt("validate", file))
                 .isEqualTo(new Result(0, "a.b (n integer)%n%s is valid.%n".formatted(file), ""));

@@ -36,7 +36,7 @@ class IngestFunctionTest {
                 storage: lake
                 tables:
                   bronze: {from: {eventHubs: {name: telemetry}}}
-                  silver: {from: bronze, sql: "%s"}
+                  silver: {from: bronze, sql: "%s", onError: fail}
                 """.formatted(sql));
         return new App(folder, Environment.of(new Settings(settings)));
     }
@@ -58,7 +58,8 @@ class IngestFunctionTest {
         App app = app("SELECT decode(body)::INTEGER AS n FROM input", Map.of(App.HUB_NAME, "Telemetry"));
         try (Pipeline pipeline = app.pipeline()) {
             deliver(app, List.of("text".getBytes(UTF_8)), PARTITION);
-            verify(context.getLogger()).severe(contains("silver: Conversion Error"));
+            verify(context.getLogger())
+                    .severe(contains("silver: sql: CAST(decode(body) AS INTEGER) fails: Conversion Error"));
             String sql = "SELECT \"partition\", \"offset\", enqueuedTime FROM bronze";
             pipeline.query(
                     sql,

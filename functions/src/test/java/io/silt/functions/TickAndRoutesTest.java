@@ -91,7 +91,7 @@ class TickAndRoutesTest {
 
     @Test
     void aTickThatFailsStillReportsEveryTable() throws IOException {
-        App app = app("bad: {from: raw, sql: 'SELECT decode(body)::INTEGER AS n FROM input'}");
+        App app = app("bad: {from: raw, sql: 'SELECT decode(body)::INTEGER AS n FROM input', onError: fail}");
         try (Pipeline pipeline = app.pipeline()) {
             assertThatThrownBy(() -> new TickFunction(() -> app).tick("", context))
                     .hasMessageStartingWith("bad: ");

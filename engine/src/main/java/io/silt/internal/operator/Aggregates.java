@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.pipeline.AggregationSpec;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.schema.Column;
+import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
@@ -24,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -39,6 +41,7 @@ final class Aggregates {
     /** The column of the state that orders its rows, where it holds them. */
     static final String SEQUENCE = "_silt_sequence";
 
+    private static final String APART = "_silt_apart";
     private static final Set<String> ORDER_SENSITIVE = Set.of(
             "first", "last", "any_value", "arbitrary", "list", "array_agg", "string_agg", "group_concat", "listagg");
 
@@ -46,6 +49,8 @@ final class Aggregates {
     private final Map<String, JsonNode> expressions = new LinkedHashMap<>();
     private final List<Column> columns = new ArrayList<>();
     private final List<Partials.Partial> partials;
+    private final List<Partials.WideSum> wideSums;
+    private final List<Probe.Expression> arguments;
     private final List<Column> inputs;
     private final Map<String, String> results = new LinkedHashMap<>();
     private final boolean mergeable;
@@ -97,6 +102,8 @@ final class Aggregates {
                 expression -> session.describe(grouped.apply(expression)).get(0).getValue());
         this.mergeable = merge(split, mayMerge);
         this.partials = split.all();
+        this.wideSums = split.wideSums();
+        this.arguments = computedArguments();
         this.inputs = session.schemaOf(keyed).columns().stream()
                 .filter(column -> !column.name().startsWith(Lineage.PREFIX)
                         && keys.stream().noneMatch(column.name()::equalsIgnoreCase))
@@ -104,7 +111,8 @@ final class Aggregates {
                         .anyMatch(expression -> Syntax.mentions(expression, column.name())))
                 .toList();
         if (!mergeable) {
-            expressions.forEach((name, expression) -> results.put(name, syntax.render(inArrivalOrder(expression))));
+            expressions.forEach((name, expression) ->
+                    results.put(name, syntax.render(withoutFailingVariances(inArrivalOrder(expression)))));
         }
     }
 
@@ -175,6 +183,67 @@ final class Aggregates {
         return copy;
     }
 
+    private JsonNode withoutFailingVariances(JsonNode expression) {
+        return Syntax.rewrite(
+                expression, node -> Variance.of(node, syntax).map(sql -> withAliasOf(node, syntax.expression(sql))));
+    }
+
+    /** What the calls evaluate for each row, unless that is a plain column or a constant. */
+    private List<Probe.Expression> computedArguments() {
+        Map<String, Probe.Expression> found = new LinkedHashMap<>();
+        expressions.forEach((name, expression) -> Syntax.nodes(expression)
+                .filter(syntax::isAggregate)
+                .flatMap(call -> Stream.of(
+                                call.path("children").valueStream(),
+                                Stream.of(call.path("filter")),
+                                call.at("/order_bys/orders").valueStream().map(order -> order.path("expression")))
+                        .flatMap(operands -> operands))
+                .filter(operand ->
+                        operand.isObject() && !Syntax.is(operand, "COLUMN_REF") && !Syntax.is(operand, "CONSTANT"))
+                .map(operand -> syntax.render(operand.<ObjectNode>deepCopy().put("alias", "")))
+                .forEach(sql -> found.putIfAbsent(sql, Probe.Expression.rendered(keyOf(name), sql))));
+        return List.copyOf(found.values());
+    }
+
+    private static String keyOf(String name) {
+        return name.equals(KEEP) ? "having" : "aggregate." + name;
+    }
+
+    List<Probe.Expression> arguments() {
+        return arguments;
+    }
+
+    /** Where the state holds the rows, one whose argument fails must do so now, and not later with its whole group. */
+    String evaluatingArguments(String rows) {
+        return arguments.isEmpty()
+                ? rows
+                : "FROM (%s) WHERE bit_count(hash(%s)) <= 64".formatted(rows, commas(arguments, Probe.Expression::sql));
+    }
+
+    /** The results of the groups of some state. TRY takes no aggregate, so the calls are evaluated before it. */
+    Probe probeOfResults(List<String> keys, Session session) {
+        Syntax now = new Syntax(session);
+        List<String> calls = new ArrayList<>();
+        List<Probe.Expression> probed = new ArrayList<>();
+        results.forEach((name, result) -> {
+            String sql = now.render(Syntax.rewrite(now.expression(result), node -> {
+                if (!now.isAggregate(node)) {
+                    return Optional.empty();
+                }
+                calls.add(now.render(node.deepCopy().put("alias", "")) + " AS _silt_call" + calls.size());
+                return Optional.of(withAliasOf(node, Syntax.column("_silt_call" + (calls.size() - 1))));
+            }));
+            probed.add(new Probe.Expression(
+                    Probe.Expression.rendered(keyOf(name), now.render(requireNonNull(expressions.get(name))))
+                            .name(),
+                    new Schema(columns)
+                            .find(name)
+                            .map(column -> GroupResults.fitted(sql, column.type()))
+                            .orElse(sql)));
+        });
+        return Probe.over(state -> select(keys, calls.stream(), state) + groupBy(keys), probed);
+    }
+
     List<Column> columns() {
         return columns;
     }
@@ -196,19 +265,38 @@ final class Aggregates {
     /** What a batch's rows add to the state. */
     String prepare(String rows, List<String> keys, long batch) {
         if (mergeable) {
-            return select(keys, partials.stream().map(partial -> partial.ofRows() + " AS " + partial.column()), rows)
-                    + groupBy(keys);
+            return partials(rows, keys, Partials.Partial::ofRows, Partials.WideSum::term);
         }
         String sequence = "{batch: %s::BIGINT, arrival: %s, row_id: %s} AS %s"
                 .formatted(batch, Lineage.ARRIVAL, Lineage.ROW, SEQUENCE);
-        return select(keys, Stream.concat(inputs.stream().map(Column::sql), Stream.of(sequence)), rows);
+        return select(
+                keys, Stream.concat(inputs.stream().map(Column::sql), Stream.of(sequence)), evaluatingArguments(rows));
     }
 
     String fold(String state, List<String> keys) {
-        return mergeable
-                ? select(keys, partials.stream().map(partial -> partial.merged() + " AS " + partial.column()), state)
-                        + groupBy(keys)
-                : state;
+        return mergeable ? partials(state, keys, Partials.Partial::merged, Partials.WideSum::column) : state;
+    }
+
+    /** A row for each group. One whose sum might overflow keeps its rows apart, so that only its result can fail. */
+    private String partials(
+            String rows,
+            List<String> keys,
+            Function<Partials.Partial, String> value,
+            Function<Partials.WideSum, String> term) {
+        Stream<String> items = partials.stream().map(partial -> value.apply(partial) + " AS " + partial.column());
+        if (wideSums.isEmpty()) {
+            return select(keys, items, rows) + groupBy(keys);
+        }
+        String group = keys.isEmpty() ? "" : "PARTITION BY " + commas(keys, Sql::quote);
+        String mayOverflow = wideSums.stream()
+                .map(sum -> "sum(abs(%s::DOUBLE)) OVER (%s) > %s".formatted(term.apply(sum), group, sum.limit()))
+                .collect(joining(" OR "));
+        return select(
+                        keys,
+                        items,
+                        "SELECT *, CASE WHEN %s THEN row_number() OVER () END AS %s FROM (%s)"
+                                .formatted(mayOverflow, APART, rows))
+                + groupBy(Stream.concat(keys.stream(), Stream.of(APART)).toList());
     }
 
     /** The keys, the results, and {@link #KEEP}. */

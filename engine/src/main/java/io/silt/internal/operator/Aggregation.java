@@ -12,10 +12,12 @@ import io.silt.internal.pipeline.WindowSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Syntax;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Groups rows, by keys and windows, and turns the groups into changes to the table. */
@@ -36,6 +38,15 @@ final class Aggregation {
             String noRows) {
         EventTime eventTime() {
             return requireNonNull(time);
+        }
+
+        /** Gives a batch's rows their windows and turns them into state, without those that make an argument fail. */
+        Session.Table toState(String rows, UnaryOperator<String> windowed, UnaryOperator<String> prepared, Tray tray) {
+            return tray.materialize(
+                    "aggregate",
+                    FallibleQuery.of(
+                            some -> prepared.apply(windowed.apply(some)), Probe.over(windowed, aggregates.arguments())),
+                    rows);
         }
     }
 
@@ -106,17 +117,19 @@ final class Aggregation {
     }
 
     Changes apply(String rows, Tick tick, Tray tray) {
-        Changes groups = grouping.apply(withSource(rows), tick, tray);
-        String results = "SELECT %s FROM (%s) WHERE %s"
-                .formatted(
-                        commas(schema.columns(), Column::sql),
-                        plan.aggregates().finish(groups.rows(), plan.keys()),
-                        Aggregates.KEEP);
-        String touched = groups.touched() == null || keys().columns().isEmpty()
+        Grouping.Groups groups = grouping.apply(withSource(rows), tick, tray);
+        if (groups.isNone()) {
+            return new Changes(schema.emptyQuery(), null, true);
+        }
+        String results = new GroupResults(
+                        plan.aggregates(),
+                        new Schema(plan.keys().stream().map(schema::require).toList()),
+                        schema)
+                .of(groups.state(), groups.changed(), keys().names(), tray);
+        String touched = plan.mode() != OutputMode.UPDATE || keys().columns().isEmpty()
                 ? null
-                : "SELECT DISTINCT " + commas(keys().columns(), Column::sql) + " FROM (" + groups.touched() + ")";
-        return new Changes(
-                spec.window() == null ? results : results + " ORDER BY " + Grouping.START, touched, groups.isNone());
+                : "SELECT DISTINCT " + commas(keys().columns(), Column::sql) + " FROM (" + groups.changed() + ")";
+        return new Changes(spec.window() == null ? results : results + " ORDER BY " + Grouping.START, touched);
     }
 
     /** Adds what the state's meaning depends on. */

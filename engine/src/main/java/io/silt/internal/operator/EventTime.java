@@ -10,6 +10,7 @@ import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -18,6 +19,8 @@ import java.util.concurrent.atomic.AtomicLong;
 final class EventTime {
     /** The rows that have a sound time, and their greatest in microseconds, by the number of their source. */
     record Checked(String rows, Map<Integer, Long> greatest) {}
+
+    private static final Instant YEAR_ONE = Instant.parse("0001-01-01T00:00:00Z");
 
     private final WatermarkSpec spec;
     private final Column column;
@@ -52,9 +55,10 @@ final class EventTime {
     }
 
     Checked check(String rows, Tray tray, Duration maxFuture) {
-        String missing = micros() + " IS NULL";
+        // Arithmetic on a time near the type's limit would overflow.
+        String missing = "coalesce(%s < %s, true)".formatted(micros(), Micros.of(YEAR_ONE));
         String future = "%s > epoch_us(%s) + %s".formatted(micros(), Lineage.ARRIVAL, Micros.of(maxFuture));
-        String sound = "NOT coalesce(" + future + ", true)";
+        String sound = "NOT (%s OR coalesce(%s, true))".formatted(missing, future);
         Map<Integer, Long> greatest = new TreeMap<>();
         AtomicLong unsound = new AtomicLong();
         AtomicLong least = new AtomicLong(Long.MAX_VALUE);
@@ -83,14 +87,16 @@ final class EventTime {
     }
 
     private String missingDetail() {
-        String missing = literal(column.name() + " is missing or null.");
+        String missing = "coalesce(%s || %s || ', which is outside the years 1 to 9999.', %s)"
+                .formatted(
+                        literal(column.name() + " is "), column.sql(), literal(column.name() + " is missing or null."));
         if (!parsed) {
             return missing;
         }
         String value =
                 "try(map_values(map_from_entries(list_filter(map_entries(%s::JSON::MAP(VARCHAR, JSON)), lambda field: lower(field.key) = lower(%s))))[1]::VARCHAR)"
                         .formatted(Parse.RESCUED, literal(column.name()));
-        return "coalesce(%s || %s || ', which is not ISO 8601 or an epoch number. Give its pattern as parse.timestampFormat.', %s)"
+        return "coalesce(%s || %s || ', which is not ISO 8601, nor an epoch number of the years 1900 to 2200. Give its pattern as parse.timestampFormat, or its unit in parse.formats.', %s)"
                 .formatted(literal(column.name() + " is "), value, missing);
     }
 

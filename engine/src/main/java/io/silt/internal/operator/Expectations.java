@@ -17,7 +17,7 @@ import java.util.List;
 final class Expectations implements RowStep {
     private final List<Expectation> expectations;
     private final Schema schema;
-    private final List<String> checks = new ArrayList<>();
+    private final List<Probe.Expression> checks = new ArrayList<>();
     private final boolean exposesSource;
 
     Expectations(List<Expectation> expectations, Schema input, String noRows, Binder binder, Origin origin) {
@@ -26,9 +26,10 @@ final class Expectations implements RowStep {
         this.exposesSource = input.find(Lineage.SOURCE).isEmpty()
                 && expectations.stream().anyMatch(expectation -> Feed.mayMentionSource(expectation.check()));
         for (Expectation expectation : expectations) {
-            checks.add(origin.check(
-                    "expect." + expectation.name(),
-                    () -> binder.syntax().condition(expectation.check(), input(noRows))));
+            String key = "expect." + expectation.name();
+            checks.add(new Probe.Expression(
+                    key + ": " + expectation.check(),
+                    origin.check(key, () -> binder.syntax().condition(expectation.check(), input(noRows)))));
         }
     }
 
@@ -44,9 +45,13 @@ final class Expectations implements RowStep {
     @Override
     public String apply(String rows, Tray tray) {
         String columns = commas(schema.columns(), Column::sql) + ", " + Lineage.COLUMN;
-        Session.Table checked = tray.session()
-                .materialize("SELECT %s, [%s] AS _silt_met FROM (%s)"
-                        .formatted(columns, commas(checks, check -> "coalesce(" + check + ", false)"), input(rows)));
+        String results = commas(checks, check -> "coalesce(" + check.sql() + ", false)");
+        Session.Table checked = tray.materialize(
+                "expect",
+                FallibleQuery.of(
+                        some -> "SELECT %s, [%s] AS _silt_met FROM (%s)".formatted(columns, results, input(some)),
+                        Probe.over(this::input, checks)),
+                rows);
         List<String> details = new ArrayList<>(List.of("NULL"));
         List<String> passes = new ArrayList<>(List.of("true"));
         for (int i = 0; i < expectations.size(); i++) {

@@ -7,6 +7,7 @@ import io.silt.Transform;
 import io.silt.internal.pipeline.AggregationSpec;
 import io.silt.internal.pipeline.Durations;
 import io.silt.internal.pipeline.Origin;
+import io.silt.internal.pipeline.OutputSpec;
 import io.silt.internal.pipeline.ParseSpec;
 import io.silt.internal.pipeline.Steps;
 import io.silt.internal.pipeline.WatermarkSpec;
@@ -161,6 +162,19 @@ final class Feed {
                                 || (step instanceof TransformStep transform && transform.computes(column)));
     }
 
+    /** The paths, in lower case, of the source's or the parsed fields that a column is made of. */
+    List<List<String>> fieldsOf(String column) {
+        List<List<String>> fields = List.of(List.of(column.toLowerCase(Locale.ROOT)));
+        for (RowStep step : steps) {
+            if (step instanceof SqlStep sql) {
+                fields = sql.fieldsOf(column);
+            } else if (step instanceof TransformStep transform && transform.computes(column)) {
+                fields = List.of();
+            }
+        }
+        return fields;
+    }
+
     /** A query like the output of the steps so far, without rows. */
     String noRows() {
         String metadata =
@@ -174,12 +188,13 @@ final class Feed {
      *
      * @param timeless whether a row must fare the same whenever it comes
      */
-    Fed apply(Source.@Nullable Batch batch, Session session, Tally tally, boolean timeless) {
+    Fed apply(
+            Source.@Nullable Batch batch, Session session, Tally tally, OutputSpec.OnError onError, boolean timeless) {
         if (batch == null || batch.count() == 0) {
-            return new Fed(noRows(), Map.of(), new Tray(session, tally, source.schema(), noRows()));
+            return new Fed(noRows(), Map.of(), new Tray(session, tally, onError, source.schema(), noRows()));
         }
         String sourceRows = batch.rows();
-        Tray tray = new Tray(session, tally, source.schema(), sourceRows);
+        Tray tray = new Tray(session, tally, onError, source.schema(), sourceRows);
         tray.size(batch.count());
         String lineage = keepsSource
                 ? "struct_insert(" + Lineage.COLUMN + ", source := " + Lineage.METADATA + ")"
@@ -191,10 +206,18 @@ final class Feed {
             tray.reject(sourceRows, damage + " IS NOT NULL", Quarantine.Reason.MALFORMED, damage);
             rows += " WHERE " + damage + " IS NULL";
         }
+        if (source.schema().find(Parse.RESCUED).isPresent()) {
+            tray.rescuedIn(rows);
+            // A table's own column was counted when that table was written.
+            if (source.metadata().find(RawTables.DAMAGE).isPresent()) {
+                tally.rescue(RescuedFields.count(rows, session));
+            }
+        }
         for (RowStep step : steps) {
             rows = step.apply(rows, tray);
-            if (step instanceof SqlStep) {
-                tray.mayRepeat(rows);
+            if (step instanceof Parse) {
+                tray.rescuedIn(rows);
+                tally.rescue(RescuedFields.count(rows, session));
             }
         }
         if (eventTime == null) {

@@ -26,13 +26,9 @@ final class FixedGroups implements Grouping {
         this.stateKeys = keys;
         this.groups = new StateTable(
                 STATE,
-                "FROM (" + prepare(plan.noRows(), Micros.NEVER, 0) + ") WHERE false",
+                "FROM (" + plan.aggregates().prepare(windowed(plan.noRows(), Micros.NEVER), keys, 0) + ") WHERE false",
                 expires,
                 state -> plan.aggregates().fold(state, keys));
-    }
-
-    private String prepare(String rows, long watermark, long batch) {
-        return plan.aggregates().prepare(window == null ? rows : windowed(rows, window, watermark), stateKeys, batch);
     }
 
     @Override
@@ -40,41 +36,48 @@ final class FixedGroups implements Grouping {
         return groups;
     }
 
-    private String windowed(String rows, FixedWindows windows, long watermark) {
+    private String windowed(String rows, long watermark) {
+        if (window == null) {
+            return rows;
+        }
         return "SELECT *, %s + %s AS %s FROM (%s)%s"
                 .formatted(
                         FixedWindows.END_MICROS,
                         plan.lag(),
                         StateTable.EXPIRES,
-                        windows.assign(rows),
+                        window.assign(rows),
                         expires && watermark != Micros.NEVER ? " WHERE " + StateTable.EXPIRES + " > " + watermark : "");
     }
 
     @Override
-    public Changes apply(String rows, Tick tick, Tray tray) {
+    public Groups apply(String rows, Tick tick, Tray tray) {
         String timely = window == null || !expires
                 ? rows
                 : plan.eventTime().withoutLate(rows, window.lastEnd() + " + " + plan.lag(), tick.watermark(), tray);
-        String added = tray.session()
-                .materialize(prepare(timely, tick.watermark(), tick.number()))
+        String added = plan.toState(
+                        timely,
+                        some -> windowed(some, tick.watermark()),
+                        some -> plan.aggregates().prepare(some, stateKeys, tick.number()),
+                        tray)
                 .query();
         tick.state().add(groups, added);
         String all = "(" + tick.state().rows(groups) + ") UNION ALL BY NAME (" + added + ")";
+        String closed = "FROM (" + all + ") WHERE " + StateTable.EXPIRES + " <= " + tick.newWatermark();
         // Without keys there is one group, which SQL would also give for no rows at all.
         return switch (plan.keys().isEmpty() ? OutputMode.COMPLETE : plan.mode()) {
             case APPEND ->
-                new Changes(
-                        "FROM (" + all + ") WHERE " + StateTable.EXPIRES + " <= " + tick.newWatermark(),
-                        null,
+                new Groups(
+                        closed,
+                        closed,
                         plan.lag() == 0
                                 && !tick.state().mayExpire(groups, tick.newWatermark())
                                 && !tray.mayHaveTimesUpTo(tick.newWatermark()));
             case UPDATE ->
-                new Changes(
+                new Groups(
                         "FROM (" + all + ") state SEMI JOIN (" + added + ") changed ON "
                                 + Sql.sameKeys("state", "changed", plan.keys()),
                         added);
-            case COMPLETE -> new Changes(all, null);
+            case COMPLETE -> new Groups(all, added);
         };
     }
 }

@@ -13,10 +13,19 @@ interface Grouping {
 
     StateTable state();
 
+    /** Moves the state on by one batch. */
+    Groups apply(String rows, Tick tick, Tray tray);
+
     /**
-     * Moves the state on by one batch.
+     * What a batch has to write.
      *
-     * @return the state of the groups to write, and in update mode the keys that they replace
+     * @param state that of the groups to write
+     * @param changed the keys of the groups that it has closed, in append mode, or else changed
+     * @param isNone whether there are known to be none
      */
-    Changes apply(String rows, Tick tick, Tray tray);
+    record Groups(String state, String changed, boolean isNone) {
+        Groups(String state, String changed) {
+            this(state, changed, false);
+        }
+    }
 }

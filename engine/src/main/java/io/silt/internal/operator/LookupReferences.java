@@ -1,7 +1,5 @@
 package io.silt.internal.operator;
 
-import static io.silt.internal.sql.Sql.commas;
-import static io.silt.internal.sql.Sql.literal;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -17,9 +15,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BinaryOperator;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /** Finds the lookups in a query's syntax tree, and puts placeholders in their stead for each batch to fill. */
 final class LookupReferences {
@@ -112,35 +113,31 @@ final class LookupReferences {
         }
     }
 
-    /** Completes the rendered query with its input and its lookups. */
-    String fill(String query, String input, Lookups lookups, Session session) {
-        return "WITH "
-                + commas(
-                        relations(input, lookups, session).entrySet(),
-                        relation -> relation.getKey() + " AS (" + relation.getValue() + ")")
-                + " SELECT * FROM (" + withFiles(query, lookups, session) + ")";
+    /** Reads the lookups once. The result completes a rendered query with them and with the rows of its input. */
+    BinaryOperator<String> resolve(Lookups lookups, Session session) {
+        String others = tables.entrySet().stream()
+                .map(table -> ", " + table.getKey() + " AS (" + table.getValue().query(lookups, session) + ")")
+                .collect(joining());
+        UnaryOperator<String> withFiles = withFiles(lookups, session);
+        return (query, input) ->
+                "WITH %s AS (%s)%s SELECT * FROM (%s)".formatted(SqlStep.INPUT, input, others, withFiles.apply(query));
     }
 
     /** The names of the rendered query's columns, as it gives them. */
     List<String> describe(String query, String input, Lookups lookups, Session session) {
-        relations(input, lookups, session)
-                .forEach((name, rows) -> session.execute("CREATE OR REPLACE TEMP VIEW " + name + " AS " + rows));
-        return session.describe(withFiles(query, lookups, session)).stream()
+        Map<String, String> relations = new LinkedHashMap<>(Map.of(SqlStep.INPUT, input));
+        tables.forEach((name, lookup) -> relations.put(name, lookup.query(lookups, session)));
+        relations.forEach((name, rows) -> session.execute("CREATE OR REPLACE TEMP VIEW " + name + " AS " + rows));
+        return session.describe(withFiles(lookups, session).apply(query)).stream()
                 .map(Map.Entry::getKey)
                 .toList();
     }
 
-    private Map<String, String> relations(String input, Lookups lookups, Session session) {
-        Map<String, String> relations = new LinkedHashMap<>(Map.of(SqlStep.INPUT, input));
-        tables.forEach((name, lookup) -> relations.put(name, lookup.query(lookups, session)));
-        return relations;
-    }
-
-    private String withFiles(String query, Lookups lookups, Session session) {
-        String filled = query;
-        for (Map.Entry<String, String> file : files.entrySet()) {
-            filled = filled.replace(literal(file.getKey()), Sql.file(lookups.file(session, file.getValue())));
-        }
-        return filled;
+    private UnaryOperator<String> withFiles(Lookups lookups, Session session) {
+        String[] markers = files.keySet().stream().map(Sql::literal).toArray(String[]::new);
+        String[] paths = files.values().stream()
+                .map(address -> Sql.file(lookups.file(session, address)))
+                .toArray(String[]::new);
+        return query -> StringUtils.replaceEach(query, markers, paths);
     }
 }

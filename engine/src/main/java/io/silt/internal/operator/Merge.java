@@ -18,6 +18,7 @@ import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -91,6 +92,10 @@ final class Merge {
         return columns;
     }
 
+    Schema keys() {
+        return keys;
+    }
+
     StateTable state() {
         return deleted;
     }
@@ -113,16 +118,13 @@ final class Merge {
     Changes apply(String rows, Tick tick, Tray tray) {
         Session session = tray.session();
         Schema table = tick.target().schema();
-        Session.Table incoming = session.materialize(
-                "SELECT %s, %s, %s FROM ((%s) UNION ALL BY NAME (SELECT *, %s AS %2$s, %s AS %3$s FROM (%s)))"
-                        .formatted(
-                                table.casts(),
-                                DELETES,
-                                ARRIVAL,
-                                table.emptyQuery(),
-                                deletes,
-                                arrival,
-                                usable(rows, tray)));
+        FallibleQuery classified = FallibleQuery.of(
+                some -> "SELECT %s, %s, %s FROM ((%s) UNION ALL BY NAME (SELECT *, %s AS %2$s, %s AS %3$s FROM (%s)))"
+                        .formatted(table.casts(), DELETES, ARRIVAL, table.emptyQuery(), deletes, arrival, some),
+                Probe.over(
+                        UnaryOperator.identity(),
+                        List.of(new Probe.Expression("merge.deleteWhen: " + spec.deleteWhen(), deletes))));
+        Session.Table incoming = tray.materialize("merge", classified, usable(rows, tray));
         String wanted = session.materialize("SELECT DISTINCT " + columns(keys) + " FROM " + incoming)
                 .query();
         String ofWanted = "FROM (%s) stored SEMI JOIN (%s) wanted ON %s";

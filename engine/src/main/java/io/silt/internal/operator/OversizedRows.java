@@ -2,6 +2,7 @@ package io.silt.internal.operator;
 
 import static io.silt.internal.sql.Sql.commas;
 
+import io.silt.internal.pipeline.OutputSpec;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.source.RawTables;
 import io.silt.internal.source.Source;
@@ -35,7 +36,7 @@ public record OversizedRows(String input, Schema schema, Source.Batch batch, Set
 
     /** Counts the rows, and returns a query for the quarantine table. */
     public String quarantine(Session session, Tally tally, Instant now) {
-        Tray tray = new Tray(session, tally, schema, batch.rows());
+        Tray tray = new Tray(session, tally, OutputSpec.OnError.QUARANTINE, schema, batch.rows());
         if (!input.equals(QueryPlan.FROM)) {
             tray.isSideInput();
         }
@@ -44,7 +45,7 @@ public record OversizedRows(String input, Schema schema, Source.Batch batch, Set
                 condition(),
                 Quarantine.Reason.TOO_LARGE,
                 "'The steps run out of memory on this event alone. Replay it with a higher SILT_MEMORY_LIMIT and Java heap.'");
-        return tray.quarantined(now).orElseThrow();
+        return tray.quarantined(now).findFirst().orElseThrow();
     }
 
     private String condition() {

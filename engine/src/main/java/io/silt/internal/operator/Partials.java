@@ -1,12 +1,17 @@
 package io.silt.internal.operator;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.sql.Syntax;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Splits the aggregate functions that allow it into a part computed per batch and a merge of such parts. */
@@ -15,6 +20,8 @@ final class Partials {
     private static final Pattern STORABLE = Pattern.compile(
             "BOOLEAN|(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL\\(.*\\)|VARCHAR|BLOB|DATE|TIMESTAMP( WITH TIME ZONE)?");
     private static final Pattern NUMERIC = Pattern.compile("(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL\\(.*\\)");
+    // It takes ten billion narrower numbers to reach 38 digits.
+    private static final Pattern WIDE = Pattern.compile("HUGEINT|DECIMAL\\((29|3\\d),(?<scale>\\d+)\\)");
     private static final String MOMENTS = """
             list_reduce(list(%1$s) FILTER (%1$s.n > 0), lambda a, b: {
               n: a.n + b.n,
@@ -24,9 +31,13 @@ final class Partials {
     /** A column of the state: how a batch computes it, and how several of it become one. */
     record Partial(String column, String ofRows, String merged) {}
 
+    /** A sum that can outgrow the 38 digits of its partial column, once its terms' sizes add up to a limit. */
+    record WideSum(String term, String column, double limit) {}
+
     private final Syntax syntax;
     private final UnaryOperator<String> typeOf;
     private final Map<String, Partial> partials = new LinkedHashMap<>();
+    private final Set<WideSum> wideSums = new LinkedHashSet<>();
 
     /** {@code typeOf} gives the DuckDB type of an expression over the input. */
     Partials(Syntax syntax, UnaryOperator<String> typeOf) {
@@ -36,6 +47,10 @@ final class Partials {
 
     List<Partial> all() {
         return List.copyOf(partials.values());
+    }
+
+    List<WideSum> wideSums() {
+        return List.copyOf(wideSums);
     }
 
     /** An expression over the partial columns that equals the call over all rows; empty if there is none. */
@@ -57,12 +72,12 @@ final class Partials {
         return switch (function) {
             case "count", "count_star" -> Optional.of("coalesce(" + partial(whole, "sum(%s)::BIGINT") + ", 0)");
             case "count_if", "countif", "sum" ->
-                storable || type.equals("HUGEINT") ? Optional.of(sum(whole)) : Optional.empty();
+                storable || type.equals("HUGEINT") ? Optional.of(sum(whole, arguments.get(0))) : Optional.empty();
             case "min", "max", "bool_and", "bool_or", "bit_and", "bit_or", "bit_xor" ->
                 storable ? Optional.of(partial(whole, function + "(%s)")) : Optional.empty();
             case "avg", "mean" ->
                 numeric(arguments)
-                        .map(value -> sum(over("sum", value, filter)) + "::DOUBLE / "
+                        .map(value -> sum(over("sum", value, filter), value) + "::DOUBLE / "
                                 + partial(over("count", value, filter), "sum(%s)::BIGINT"));
             case "var_samp", "variance" -> numeric(arguments).map(value -> variance(value, filter, 1));
             case "var_pop" -> numeric(arguments).map(value -> variance(value, filter, 0));
@@ -85,16 +100,23 @@ final class Partials {
     }
 
     // A HUGEINT would go into Parquet as a DOUBLE.
-    private String sum(String ofRows) {
-        return partial(
-                typeOf.apply(ofRows).equals("HUGEINT") ? "CAST(" + ofRows + " AS DECIMAL(38, 0))" : ofRows, "sum(%s)");
+    private String sum(String ofRows, String term) {
+        String stored = typeOf.apply(ofRows).equals("HUGEINT") ? "CAST(" + ofRows + " AS DECIMAL(38, 0))" : ofRows;
+        String merged = partial(stored, "sum(%s)");
+        Matcher wide = WIDE.matcher(typeOf.apply("min(" + term + ")"));
+        if (wide.matches()) {
+            int scale = wide.group("scale") == null ? 0 : Integer.parseInt(wide.group("scale"));
+            wideSums.add(
+                    new WideSum(term, requireNonNull(partials.get(stored)).column(), 0.9 * Math.pow(10, 38 - scale)));
+        }
+        return merged;
     }
 
     private String variance(String value, String filter, int lessThanCount) {
         String count = over("count", value, filter);
         String moments = partial(
                 "{n: %s, mean: %s, m2: %s * %1$s}"
-                        .formatted(count, over("avg", value, filter), over("var_pop", value, filter)),
+                        .formatted(count, over("avg", value, filter), Variance.of("var_pop", false, value, filter)),
                 MOMENTS);
         return "(%1$s).m2 / nullif((%1$s).n - %2$s, 0)".formatted(moments, lessThanCount);
     }

@@ -23,7 +23,8 @@ public final class Quarantine {
         NO_EVENT_TIME,
         FUTURE,
         LATE,
-        EXPECTATION;
+        EXPECTATION,
+        ERROR;
 
         @Override
         public String toString() {
@@ -35,6 +36,9 @@ public final class Quarantine {
 
     /** What {@code body} keeps of a row of a source. Decimals are text, since a JSON reader may round them. */
     static String content(Schema source) {
+        if (source.columns().isEmpty()) {
+            return "encode('{}')";
+        }
         return RawTables.isRaw(source)
                 ? RawTables.BODY
                 : "encode(to_json(CAST(%s AS %s))::VARCHAR)"

@@ -50,6 +50,7 @@ public final class QueryPlan {
     private final @Nullable StreamJoin join;
     private final @Nullable Aggregation aggregation;
     private final @Nullable Merge merge;
+    private final List<KeyCheck> keyChecks = new ArrayList<>();
     private final Schema streamSchema;
     private final boolean retracts;
     private final Schema schema;
@@ -102,6 +103,14 @@ public final class QueryPlan {
         MergeSpec merging = spec.output().merge();
         this.merge = merging == null ? null : new Merge(merging, results(), binder, origin);
         this.schema = merge == null ? results() : merge.schema();
+        if (dedup != null) {
+            keyChecks.add(new KeyCheck("dedup", dedup.keys(), from::fieldsOf));
+        }
+        if (merge != null
+                && aggregation == null
+                && from.schema().columns().containsAll(merge.keys().columns())) {
+            keyChecks.add(new KeyCheck("merge", merge.keys(), from::fieldsOf));
+        }
         requireStorableNames(
                 schema, origin, aggregation != null ? "aggregate" : steps.sql() != null ? "sql" : "parse.columns");
     }
@@ -247,15 +256,15 @@ public final class QueryPlan {
         private final Tally tally = new Tally();
         private final Map<String, Feed.Fed> fed = new LinkedHashMap<>();
 
-        private final List<Tray> trays = new ArrayList<>();
-
         private final boolean large;
 
         private Run(Map<String, Source.Batch> inputs, Session session) {
             this.large = inputs.values().stream().anyMatch(batch -> batch.count() >= LARGE_BATCH);
 
-            feeds.forEach((input, feed) -> fed.put(input, feed.apply(inputs.get(input), session, tally, retracts)));
-            fed.values().forEach(input -> trays.add(input.tray()));
+            feeds.forEach((input, feed) -> fed.put(
+                    input,
+                    feed.apply(inputs.get(input), session, tally, spec.output().onError(), retracts)));
+
             Optional.ofNullable(fed.get(JOIN)).ifPresent(second -> second.tray().isSideInput());
         }
 
@@ -266,33 +275,52 @@ public final class QueryPlan {
 
         public Changes finish(Tick tick) {
             Feed.Fed from = requireNonNull(fed.get(FROM));
-            String rows = dedup == null
-                    ? from.rows()
-                    : dedup.apply(from.rows(), tick, from.tray(), tick.replays() && spec.keepsEachRow());
+            Tray tray = from.tray();
+            String rows = PartitionCheck.apply(from.rows(), partitionColumns(true), tray);
+            for (KeyCheck check : keyChecks) {
+                rows = check.apply(rows, tray);
+            }
+            if (dedup != null) {
+                rows = dedup.apply(rows, tick, tray, tick.replays() && spec.keepsEachRow());
+            }
             if (join != null) {
-                rows = join.apply(rows, from.tray(), requireNonNull(fed.get(JOIN)), tick);
+                rows = join.apply(rows, tray, requireNonNull(fed.get(JOIN)), tick);
             }
+            Tray later = dedup == null && join == null ? tray : tray.derived(streamSchema);
             if (aggregation != null) {
-                Changes groups = aggregation.apply(asPartitioned(rows, streamSchema), tick, from.tray());
+                Changes groups = aggregation.apply(asPartitioned(rows, streamSchema), tick, later);
+                Tray ofGroups = tray.derived(results());
+                String storable = PartitionCheck.apply(groups.rows(), partitionColumns(false), ofGroups);
                 return merge == null
-                        ? groups
-                        : mergeDerived(
-                                merge, groups.rows(), "", tick, from.tray().session());
+                        ? new Changes(storable, groups.touched(), groups.isNone())
+                        : merge.apply(numbered(storable, "", tray.session()), tick, ofGroups);
             }
+            rows = PartitionCheck.apply(rows, partitionColumns(false), later);
             if (merge != null) {
-                return join == null && dedup == null
-                        ? merge.apply(asPartitioned(rows, streamSchema), tick, from.tray())
-                        : mergeDerived(
-                                merge,
-                                rows,
-                                "ORDER BY " + Lineage.ORDER,
-                                tick,
-                                from.tray().session());
+                return merge.apply(
+                        join == null
+                                ? asPartitioned(rows, streamSchema)
+                                : numbered(rows, "ORDER BY " + Lineage.ORDER, tray.session()),
+                        tick,
+                        later);
             }
             // Written in order of arrival, so that "first" means the same to the tables that follow.
             return new Changes(
-                    isInOrder(rows, from.tray().session()) ? rows : "FROM (" + rows + ") ORDER BY " + Lineage.ORDER,
-                    null);
+                    isInOrder(rows, tray.session()) ? rows : "FROM (" + rows + ") ORDER BY " + Lineage.ORDER, null);
+        }
+
+        /** The partition columns that the first input already has, or the others, which a step with state computes. */
+        private List<Column> partitionColumns(boolean ofInput) {
+            Schema input = requireNonNull(feeds.get(FROM)).schema();
+            AggregationSpec grouping = spec.steps().aggregation();
+            return spec.output().table().partitionBy().stream()
+                    .flatMap(name -> results().find(name).stream())
+                    .filter(column -> ofInput
+                            == (grouping == null
+                                    ? input.find(column.name()).isPresent()
+                                    : join == null
+                                            && grouping.groupBy().stream().anyMatch(column.name()::equalsIgnoreCase)))
+                    .toList();
         }
 
         // A sort copies every column, which in a large batch costs far more than a look at the order.
@@ -308,18 +336,14 @@ public final class QueryPlan {
                             .isEmpty();
         }
 
-        /** A row that has passed a step with state cannot do so again, so if it is rejected, it is kept as it is now. */
-        private Changes mergeDerived(Merge step, String rows, String order, Tick tick, Session session) {
-            String numbered = session.materialize("SELECT %s, %s, NULL::VARCHAR AS %s FROM (%s)"
+        /** Gives rows that a step with state has made an order of arrival. */
+        private String numbered(String rows, String order, Session session) {
+            return session.materialize("SELECT %s, %s FROM (%s)"
                             .formatted(
                                     results().casts(),
                                     Lineage.start("row_number() OVER (" + order + ")", "NULL::TIMESTAMPTZ"),
-                                    Lineage.METADATA,
                                     asPartitioned(rows, results())))
                     .query();
-            Tray tray = new Tray(session, tally, results(), numbered);
-            trays.add(tray);
-            return step.apply(numbered, tick, tray);
         }
 
         /** Delta stores an empty partition value as null, so the two must be one key from the start. */
@@ -337,8 +361,8 @@ public final class QueryPlan {
 
         /** A query for the rejected rows; empty if there are none. */
         public Optional<String> quarantined(Instant now) {
-            List<String> queries = trays.stream()
-                    .flatMap(tray -> tray.quarantined(now).stream())
+            List<String> queries = fed.values().stream()
+                    .flatMap(input -> input.tray().quarantined(now))
                     .toList();
             return queries.isEmpty() ? Optional.empty() : Optional.of(Sql.unionAll(queries));
         }

@@ -49,11 +49,14 @@ final class RetractedGroups implements Grouping {
     }
 
     @Override
-    public Changes apply(String rows, Tick tick, Tray tray) {
+    public Groups apply(String rows, Tick tick, Tray tray) {
         String sign = "CASE WHEN %s IN ('%s', '%s') THEN -1 ELSE 1 END"
                 .formatted(ChangeFeed.TYPE, ChangeFeed.DELETE, ChangeFeed.BEFORE_UPDATE);
-        String added = tray.session()
-                .materialize(net(windowed(tray.withSourceValue(rows, sign, WEIGHT))))
+        String added = plan.toState(
+                        tray.withSourceValue(rows, sign, WEIGHT),
+                        this::windowed,
+                        some -> net(plan.aggregates().evaluatingArguments(some)),
+                        tray)
                 .query();
         tick.state().add(counted, added);
         String all = "(" + tick.state().rows(counted) + ") UNION ALL BY NAME (" + added + ")";
@@ -62,8 +65,8 @@ final class RetractedGroups implements Grouping {
                 ? "FROM (%s) state SEMI JOIN (%s) changed ON %s"
                         .formatted(all, added, Sql.sameKeys("state", "changed", plan.keys()))
                 : all;
-        return new Changes(
+        return new Groups(
                 "SELECT *, unnest(range(%s)) AS %s FROM (%s)".formatted(WEIGHT, Aggregates.SEQUENCE, net(groups)),
-                upserts ? added : null);
+                added);
     }
 }

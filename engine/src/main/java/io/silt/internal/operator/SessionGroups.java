@@ -27,7 +27,7 @@ final class SessionGroups implements Grouping {
     SessionGroups(Aggregation.Plan plan, WindowSpec.Sessions window) {
         this.plan = plan;
         this.gap = Micros.of(window.gap());
-        String template = numbered(prepare(plan.noRows(), 0), "0::BIGINT");
+        String template = numbered(prepare(inSessions(plan.noRows()), 0), "0::BIGINT");
         this.fragments =
                 new StateTable(STATE, template, plan.mode() != OutputMode.COMPLETE, SessionGroups::withoutClosed);
     }
@@ -42,11 +42,15 @@ final class SessionGroups implements Grouping {
     }
 
     private String prepare(String rows, long batch) {
+        return neverExpiring(plan.aggregates().prepare(rows, plan.keys(), batch));
+    }
+
+    private String inSessions(String rows) {
         String time = plan.eventTime().micros();
         String spans =
                 "SELECT %s, make_timestamptz(_silt_time) AS %s, make_timestamptz(_silt_time + %s) AS %s FROM (SELECT *, %s AS _silt_time FROM (%s))"
                         .formatted(WITHOUT_BOUNDS, START, gap, END, time, rows);
-        return neverExpiring(plan.aggregates().prepare(joinedUp(spans), plan.keys(), batch));
+        return joinedUp(spans);
     }
 
     /** Widens each row's span to that of its session. Spans that touch belong together. */
@@ -63,14 +67,15 @@ final class SessionGroups implements Grouping {
     }
 
     @Override
-    public Changes apply(String rows, Tick tick, Tray tray) {
+    public Groups apply(String rows, Tick tick, Tray tray) {
         boolean forgets = plan.mode() != OutputMode.COMPLETE;
         String timely = forgets
                 ? plan.eventTime()
                         .withoutLate(
                                 rows, plan.eventTime().micros() + " + " + (gap + plan.lag()), tick.watermark(), tray)
                 : rows;
-        Session.Table added = tray.session().materialize(numbered(prepare(timely, tick.number()), tick.uniqueId()));
+        Session.Table added = plan.toState(
+                timely, this::inSessions, some -> numbered(prepare(some, tick.number()), tick.uniqueId()), tray);
         Session.Table sessions = tray.session()
                 .materialize(joinedUp("SELECT *, %s AS _silt_old_start FROM ((%s) UNION ALL BY NAME FROM %s)"
                         .formatted(START, withoutClosed(tick.state().rows(fragments)), added)));
@@ -84,15 +89,14 @@ final class SessionGroups implements Grouping {
         } else {
             tick.state().add(fragments, additions(sessions, added, closed, changed, tick));
         }
+        String ended = "FROM " + sessions + " WHERE " + closed;
+        String grown = "FROM " + sessions + " QUALIFY " + changed;
         return switch (plan.mode()) {
-            case APPEND -> new Changes("FROM " + sessions + " WHERE " + closed, null);
-            case COMPLETE -> new Changes(sessions.query(), null);
+            case APPEND -> new Groups(ended, ended);
+            case COMPLETE -> new Groups(sessions.query(), grown);
             // A session that has grown or merged is in the table under the start of one of its fragments.
             case UPDATE ->
-                new Changes(
-                        "FROM " + sessions + " QUALIFY " + changed,
-                        "SELECT * REPLACE (_silt_old_start AS %s) FROM (FROM %s QUALIFY %s)"
-                                .formatted(START, sessions, changed));
+                new Groups(grown, "SELECT * REPLACE (_silt_old_start AS %s) FROM (%s)".formatted(START, grown));
         };
     }
 

@@ -6,10 +6,14 @@ import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Syntax;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 
 /** A user's row-wise query over {@code input}, which may join lookups. */
@@ -17,6 +21,7 @@ final class SqlStep implements RowStep {
     static final String INPUT = "input";
 
     private final ObjectNode written;
+    private final ObjectNode tree;
     private final Schema inputSchema;
     private final LookupReferences references;
     private final Lookups lookups;
@@ -31,12 +36,12 @@ final class SqlStep implements RowStep {
         this.lookups = binder.lookups();
         this.exposesSource = Syntax.mentions(written, Lineage.SOURCE)
                 && input.find(Lineage.SOURCE).isEmpty();
-        ObjectNode tree = written.deepCopy();
+        this.tree = written.deepCopy();
         this.references = new LookupReferences(tree);
         RowWiseRewrite.apply(tree, binder.syntax(), input, exposesSource);
         this.query = binder.syntax().renderQuery(tree);
         requireUniqueNames(references.describe(query, input(noRows), binder.plannedLookups(), session));
-        String bound = references.fill(query, input(noRows), binder.plannedLookups(), session);
+        String bound = references.resolve(binder.plannedLookups(), session).apply(query, input(noRows));
         this.schema = session.schemaOf("SELECT * EXCLUDE (" + Lineage.COLUMN + ") FROM (" + bound + ")");
     }
 
@@ -63,10 +68,87 @@ final class SqlStep implements RowStep {
 
     @Override
     public String apply(String rows, Tray tray) {
-        String filled = references.fill(query, input(rows), lookups, tray.session());
-        return tray.session()
-                .materialize("SELECT " + schema.casts() + ", " + Lineage.COLUMN + " FROM (" + filled + ")")
-                .query();
+        Session session = tray.session();
+        long failedBefore = tray.tally().totalQuarantined();
+        Session.Table result = tray.materialize("sql", new WithLookups(session), rows);
+        tray.mayRepeat(result.query());
+        if (mayDropRows()) {
+            String dropped = "SELECT (SELECT count(*) FROM (%s)) - (SELECT count(%s) FROM %s)"
+                    .formatted(rows, mayRepeatRows() ? "DISTINCT " + Lineage.ROW : "*", result);
+            tray.tally()
+                    .filter(session.number(dropped).orElseThrow()
+                            - (tray.tally().totalQuarantined() - failedBefore));
+        }
+        return result.query();
+    }
+
+    private boolean mayDropRows() {
+        return mayRepeatRows()
+                || Syntax.nodes(written).anyMatch(node -> node.hasNonNull("where_clause") || node.hasNonNull("sample"));
+    }
+
+    private boolean mayRepeatRows() {
+        return Syntax.nodes(written)
+                .anyMatch(node -> node.path("type").asText().matches("JOIN|SET_OPERATION_NODE")
+                        || Syntax.functionName(node)
+                                .matches("unnest|unlist|generate_subscripts|regexp_split_to_table"));
+    }
+
+    /** The query with its lookups as they are now. */
+    private final class WithLookups implements FallibleQuery {
+        private final Syntax syntax;
+        private final BinaryOperator<String> complete;
+
+        WithLookups(Session session) {
+            BinaryOperator<String> resolved = references.resolve(lookups, session);
+            this.syntax = new Syntax(session);
+            this.complete = (sql, rows) -> resolved.apply(sql, input(rows));
+        }
+
+        @Override
+        public String over(String rows) {
+            return "SELECT " + schema.casts() + ", " + Lineage.COLUMN + " FROM (" + complete.apply(query, rows) + ")";
+        }
+
+        @Override
+        public List<Probe> probes() {
+            Probe storing = Probe.over(rows -> complete.apply(query, rows), Probe.casts("sql", schema));
+            return Stream.concat(new SqlProbes(tree, syntax, complete).probes().stream(), Stream.of(storing))
+                    .toList();
+        }
+
+        @Override
+        public List<String> lookups(String rows) {
+            return references.isEmpty() ? List.of() : new SqlProbes(tree, syntax, complete).tables(rows);
+        }
+    }
+
+    /** The paths, in lower case, of the input's fields that a column is made of. */
+    List<List<String>> fieldsOf(String column) {
+        Set<List<String>> paths = new LinkedHashSet<>();
+        Set<String> seen = new HashSet<>();
+        Deque<List<String>> open = new ArrayDeque<>(List.of(List.of(column.toLowerCase(Locale.ROOT))));
+        // A path can start with a table's name, and end with a struct's field that is selected without a name.
+        Syntax.nodes(written)
+                .flatMap(node -> node.path("select_list").valueStream())
+                .map(Syntax::columnPath)
+                .filter(path -> path.size() > 1 && path.get(path.size() - 1).equalsIgnoreCase(column))
+                .forEach(open::add);
+        while (!open.isEmpty()) {
+            List<String> path = open.pop();
+            for (int start = 0; start < Math.min(2, path.size()); start++) {
+                if (inputSchema.find(path.get(start)).isPresent()) {
+                    paths.add(path.subList(start, path.size()));
+                }
+                if (seen.add(path.get(start))) {
+                    definitions(path.get(start)).stream()
+                            .flatMap(Syntax::nodes)
+                            .map(Syntax::columnPath)
+                            .forEach(open::add);
+                }
+            }
+        }
+        return List.copyOf(paths);
     }
 
     /** Whether a row gives the same result at any time, as far as some functions and the lookups decide. */

@@ -8,6 +8,7 @@ import java.util.TreeMap;
 public final class Tally {
     private final Map<String, Long> quarantined = new TreeMap<>();
     private final Map<String, Long> violations = new TreeMap<>();
+    private final Map<String, Long> rescued = new TreeMap<>();
     private long duplicates;
     private long filtered;
 
@@ -21,11 +22,24 @@ public final class Tally {
         return Collections.unmodifiableMap(violations);
     }
 
+    long totalQuarantined() {
+        return quarantined.values().stream().mapToLong(Long::longValue).sum();
+    }
+
     public long duplicates() {
         return duplicates;
     }
 
-    /** The records that {@code parse.where} did not pick. */
+    /** The values that went to {@code _rescued}, by field. */
+    public Map<String, Long> rescued() {
+        return Collections.unmodifiableMap(rescued);
+    }
+
+    void rescue(Map<String, Long> byField) {
+        rescued.putAll(byField);
+    }
+
+    /** The records that {@code parse.where} did not pick, and those for which {@code sql} gave no row. */
     public long filtered() {
         return filtered;
     }

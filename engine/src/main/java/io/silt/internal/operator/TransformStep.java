@@ -15,18 +15,21 @@ import io.silt.internal.sql.Session;
 import io.silt.internal.util.Json;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /** Hands rows to a user's {@link Transform}, a slice at a time, and adds the columns that it returns. */
 final class TransformStep implements RowStep {
     private static final int SLICE = 10_000;
 
     private final Transform transform;
+    private final TransformCalls calls;
     private final Schema input;
     private final Schema computed;
     private final Schema schema;
 
     TransformStep(Transform transform, Schema input) {
         this.transform = transform;
+        this.calls = new TransformCalls(transform);
         this.input = input;
         this.computed = (Schema) TypeParser.stored("struct<" + transform.columns() + ">");
         List<Column> kept = input.columns().stream()
@@ -52,47 +55,36 @@ final class TransformStep implements RowStep {
         Session session = tray.session();
         Session.Table numbered = session.materialize(
                 "SELECT *, row_number() OVER (ORDER BY " + Lineage.ORDER + ") - 1 AS _silt_n FROM (" + rows + ")");
-        String results = session.load("_silt_n BIGINT, _silt_packed VARCHAR", appender -> {
+        String results = session.load("_silt_n BIGINT, _silt_packed VARCHAR, _silt_failure VARCHAR", appender -> {
             for (long first = 0; first < numbered.rows(); first += SLICE) {
                 List<Row> slice = JavaValues.rows(
                         session,
                         "SELECT %s FROM %s WHERE _silt_n >= %s AND _silt_n < %s ORDER BY _silt_n"
                                 .formatted(commas(input.columns(), Column::sql), numbered, first, first + SLICE));
                 long number = first;
-                for (Row row : call(slice)) {
-                    appender.beginRow().append(number++).append(pack(row)).endRow();
+                for (TransformCalls.Outcome outcome : calls.apply(slice)) {
+                    Row result = outcome.result();
+                    appender.beginRow()
+                            .append(number++)
+                            .append(result == null ? null : pack(result))
+                            .append(outcome.failure())
+                            .endRow();
                 }
             }
         });
+        String called = "FROM %s JOIN %s USING (_silt_n)".formatted(numbered, results);
+        tray.rejectAsError(called, "_silt_failure IS NOT NULL", "_silt_failure");
         String columns =
                 commas(schema.columns(), column -> (computes(column.name()) ? "_silt_computed." : "") + column.sql());
-        return session.materialize(
-                        "SELECT %s, %s FROM %s JOIN (SELECT _silt_n, %s AS _silt_computed FROM %s) USING (_silt_n)"
-                                .formatted(
-                                        columns,
-                                        Lineage.COLUMN,
-                                        numbered,
-                                        JavaValues.unpack("_silt_packed", computed),
-                                        results))
+        String unpacked = JavaValues.unpack("_silt_packed", computed);
+        FallibleQuery typed = FallibleQuery.of(
+                some -> "SELECT %s, %s FROM (SELECT *, %s AS _silt_computed FROM (%s))"
+                        .formatted(columns, Lineage.COLUMN, unpacked, some),
+                Probe.over(
+                        UnaryOperator.identity(),
+                        List.of(new Probe.Expression("transform: storing its result as " + computed, unpacked))));
+        return tray.materialize("transform", typed, called + " WHERE _silt_failure IS NULL")
                 .query();
-    }
-
-    private List<Row> call(List<Row> rows) {
-        List<Row> results;
-        try {
-            results = transform.apply(List.copyOf(rows));
-        } catch (RuntimeException e) {
-            throw new SiltException(
-                    "The transform " + transform.getClass().getName() + " failed: " + e
-                            + ". The batch runs again once it is mended.",
-                    e);
-        }
-        if (results.size() != rows.size()) {
-            throw new SiltException(
-                    "The transform %s returned %s rows for %s. It must return one for each; filter with 'sql' or 'expect'."
-                            .formatted(transform.getClass().getName(), results.size(), rows.size()));
-        }
-        return results;
     }
 
     private String pack(Row row) {

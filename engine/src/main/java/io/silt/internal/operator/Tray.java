@@ -2,16 +2,20 @@ package io.silt.internal.operator;
 
 import static io.silt.internal.sql.Sql.literal;
 
+import io.silt.SiltException;
+import io.silt.internal.pipeline.OutputSpec;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.source.RawTables;
 import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.QueryException;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Collects the rows that the steps reject from one input in one batch, and finds their original content again. */
 final class Tray {
@@ -20,17 +24,30 @@ final class Tray {
     private long leastTime = Micros.NEVER;
     private long size;
     private final Schema sourceSchema;
-    private final String sourceRows;
+    // Null for rows that have passed a step with state.
+    private final @Nullable String sourceRows;
+    private final OutputSpec.OnError onError;
+    private final List<Tray> derived = new ArrayList<>();
+    private String rescued = "SELECT 0::BIGINT AS row_id, NULL::VARCHAR AS rescued WHERE false";
     private final List<String> rejected = new ArrayList<>();
     private final List<String> records =
             new ArrayList<>(List.of("SELECT 0::BIGINT AS row_id, NULL::BLOB AS body WHERE false"));
     private String partial = "SELECT 0::BIGINT AS row_id WHERE false";
 
-    Tray(Session session, Tally tally, Schema sourceSchema, String sourceRows) {
+    Tray(Session session, Tally tally, OutputSpec.OnError onError, Schema sourceSchema, @Nullable String sourceRows) {
+        this.onError = onError;
         this.session = session;
         this.tally = tally;
         this.sourceSchema = sourceSchema;
         this.sourceRows = sourceRows;
+    }
+
+    /** A tray for rows that have passed a step with state. They cannot do so again, and so are kept as they are now. */
+    Tray derived(Schema schema) {
+        Tray tray = new Tray(session, tally, onError, schema, null);
+        tray.leastTime = leastTime;
+        derived.add(tray);
+        return tray;
     }
 
     /** Notes how many rows the source gave. */
@@ -66,6 +83,17 @@ final class Tray {
                 .formatted(name, rows, Lineage.ROW, value, sourceRows, Lineage.RECORD_BITS);
     }
 
+    /** Names rows that have the column {@code _rescued}, which later steps may drop. */
+    void rescuedIn(String rows) {
+        rescued = "SELECT %s AS row_id, %s AS rescued FROM (%s)".formatted(Lineage.ROW, Parse.RESCUED, rows);
+    }
+
+    /** Adds to each row what was rescued from its record. */
+    String withRescued(String rows, String name) {
+        return "SELECT batch.*, typed.rescued AS %s FROM (%s) batch LEFT JOIN (FROM (%s) WHERE rescued IS NOT NULL) typed ON typed.row_id = batch.%s"
+                .formatted(name, rows, rescued, Lineage.ROW);
+    }
+
     /** Names a query of {@code row_id} and {@code body} for the records that were cut out of larger events. */
     void cutInto(String query) {
         records.add(query);
@@ -88,8 +116,13 @@ final class Tray {
      * @return how many there are
      */
     long reject(String rows, String condition, Quarantine.Reason reason, String detail) {
-        String query = "SELECT %s AS row_id, %s AS reason, %s AS detail FROM (%s) WHERE %s"
-                .formatted(Lineage.ROW, literal(reason.toString()), detail, rows, condition);
+        String query = "SELECT %s, %s AS reason, %s AS detail FROM (%s) WHERE %s"
+                .formatted(
+                        sourceRows == null ? Quarantine.content(sourceSchema) + " AS body" : Lineage.ROW + " AS row_id",
+                        literal(reason.toString()),
+                        detail,
+                        rows,
+                        condition);
         long count = session.number("SELECT count(*) FROM (" + query + ")").orElseThrow();
         if (count > 0) {
             rejected.add(query);
@@ -98,12 +131,46 @@ final class Tray {
         return count;
     }
 
-    /** A query for the quarantine table; empty if nothing was rejected. */
-    Optional<String> quarantined(Instant now) {
-        if (rejected.isEmpty()) {
-            return Optional.empty();
+    /** Like {@link #reject}, for rows that make the query fail. Under {@code onError: fail} they stop it instead. */
+    long rejectAsError(String rows, String condition, String detail) {
+        if (onError == OutputSpec.OnError.FAIL) {
+            session.forEach("SELECT %s FROM (%s) WHERE %s LIMIT 1".formatted(detail, rows, condition), row -> {
+                throw new SiltException(row.getString(1)
+                        + " Nothing of this batch was written. To go on without such rows, set onError to quarantine.");
+            });
+            return 0;
         }
-        return Optional.of("""
+        return reject(rows, condition, Quarantine.Reason.ERROR, detail);
+    }
+
+    /** Runs a step's query, and rejects the rows that make it fail. Without any, that is a single statement. */
+    Session.Table materialize(String step, FallibleQuery query, String rows) {
+        try {
+            return session.materialize(query.over(rows));
+        } catch (QueryException failure) {
+            if (!failure.isCausedByValue()) {
+                throw failure;
+            }
+            FailingRows.Split split = new FailingRows(step, query, rows, session).split();
+            rejectAsError(split.failed(), "true", FailingRows.DETAIL);
+            return split.result();
+        }
+    }
+
+    /** The queries for the quarantine table; none if nothing was rejected. */
+    Stream<String> quarantined(Instant now) {
+        return Stream.concat(
+                rejected.isEmpty() ? Stream.empty() : Stream.of(sourceRows == null ? asTheyAre(now) : asTheyCame(now)),
+                derived.stream().flatMap(tray -> tray.quarantined(now)));
+    }
+
+    private String asTheyAre(Instant now) {
+        return "SELECT reason, detail, body, NULL::VARCHAR AS source, %s AS quarantinedTime FROM (%s)"
+                .formatted(Sql.timestamp(Micros.of(now)), Sql.unionAll(rejected));
+    }
+
+    private String asTheyCame(Instant now) {
+        return """
                 SELECT reason, detail, coalesce(record.body, event.body) AS body, CASE WHEN rejected.row_id IN (%9$s)
                     THEN json_merge_patch(to_json(event.metadata), '{"replayable":false}') ELSE to_json(event.metadata) END::VARCHAR AS source, %s AS quarantinedTime
                 FROM (%s) rejected
@@ -120,6 +187,6 @@ final class Tray {
                         Lineage.RECORD_BITS,
                         RawTables.isRaw(sourceSchema)
                                 ? partial
-                                : partial + " UNION ALL SELECT row_id FROM (" + Sql.unionAll(records) + ")"));
+                                : partial + " UNION ALL SELECT row_id FROM (" + Sql.unionAll(records) + ")");
     }
 }

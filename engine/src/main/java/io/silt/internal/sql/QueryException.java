@@ -7,7 +7,8 @@ import java.util.regex.Pattern;
 /** DuckDB refused or failed a statement. */
 public final class QueryException extends SiltException {
     private static final long serialVersionUID = 1L;
-    private static final Pattern VALUE_ERROR = Pattern.compile("(Conversion|Out of Range|Invalid Input) Error");
+    private static final Pattern VALUE_ERROR =
+            Pattern.compile("(Conversion|Out of Range|Invalid Input|Not implemented|Syntax|Binder) Error");
 
     QueryException(SQLException cause) {
         super(explain(String.valueOf(cause.getMessage())), cause);

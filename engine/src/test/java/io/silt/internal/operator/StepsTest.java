@@ -84,7 +84,7 @@ class StepsTest {
                 .containsExactly(
                         "b expectation positive: v > 0",
                         "c no_event_time t is missing or null.",
-                        "d no_event_time t is \"1/2/2026\", which is not ISO 8601 or an epoch number. Give its pattern as parse.timestampFormat.",
+                        "d no_event_time t is \"1/2/2026\", which is not ISO 8601, nor an epoch number of the years 1900 to 2200. Give its pattern as parse.timestampFormat, or its unit in parse.formats.",
                         "e future t is 2026-03-08 08:39:00+00, further ahead of its arrival at 2026-03-02 00:00:00+00 than watermark.maxFuture allows.",
                         "f late t is 2026-03-01 10:09:00+00, and the watermark had reached 2026-03-01 10:09:00+00. A longer watermark.delay waits for such rows.");
         assertThat(project.progress.get(0).rows().violations()).isEqualTo(Map.of("positive", 1L, "small", 1L));
@@ -94,7 +94,7 @@ class StepsTest {
     void aFailingBatchWritesNothingAndRunsAgainOnceMended() {
         Project project = table("expect: {one: {check: v = 1, onViolation: fail}}");
         assertThatThrownBy(project::run).hasMessageStartingWith("out: 1 rows do not meet the expectation 'one'");
-        project.table("sql: SELECT * FROM input WHERE id::INTEGER > 0");
+        project.table("sql: SELECT * FROM input WHERE id::INTEGER > 0\nonError: fail");
         assertThatThrownBy(project::run).hasMessageContaining("TRY_CAST");
         assertThat(project.rows("out", "id")).isEmpty();
         assertThat(project.table("").run().rows("out", "id")).containsExactly("a", "b");
@@ -187,7 +187,7 @@ class StepsTest {
                 bronze: {from: {eventHubs: {name: hub}}}
                 out: {from: bronze, sql: 'SELECT n FROM input, names'}
                 raw: {from: {files: {path: inbox}}}
-                typed: {from: raw, sql: 'SELECT decode(body)::%s AS n FROM input'}
+                typed: {from: raw, sql: 'SELECT decode(body)::%s AS n FROM input', onError: fail}
                 names: {from: typed}""";
         MemoryHub hub = new MemoryHub(1);
         Project project = new Project(folder)

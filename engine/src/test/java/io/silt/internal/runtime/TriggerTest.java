@@ -149,8 +149,9 @@ class TriggerTest {
     @Test
     void aFailingTableDoesNotHoldUpTheOthers() {
         Project project = new Project(folder)
-                .tables(RAW
-                        + "bad: {from: raw, sql: 'SELECT decode(body)::INTEGER AS n FROM input'}\ngood: {from: raw}")
+                .tables(
+                        RAW
+                                + "bad: {from: raw, sql: 'SELECT decode(body)::INTEGER AS n FROM input', onError: fail}\ngood: {from: raw}")
                 .file("a")
                 .file("b");
         assertThatThrownBy(project::run).hasMessageStartingWith("bad: ");

@@ -44,7 +44,7 @@ class ReportPageTest {
                   watermark: {column: t, delay: 1 minute}
                   window: {size: 2 minutes}
                   aggregate: {n: count(*)}
-                gold.broken: {from: silver.readings, sql: "SELECT k::INTEGER AS n FROM input"}
+                gold.broken: {from: silver.readings, sql: "SELECT k::INTEGER AS n FROM input", onError: fail}
                 """.formatted(Project.PARSE));
         try (Pipeline pipeline = project.open()) {
             for (int minute = 0; minute < 4; minute++) {
