@@ -2,6 +2,7 @@ package io.silt.cli;
 
 import io.silt.internal.runtime.BatchProgress;
 import io.silt.internal.runtime.Wording;
+import io.silt.internal.util.FieldCounts;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -16,10 +17,24 @@ final class ProgressDisplay implements Consumer<BatchProgress>, AutoCloseable {
     private static final int STEPS = 100;
     private static final int WIDTH = 79;
 
-    private record Totals(long input, long output, long duplicates, long quarantined, double done) {
+    private record Totals(
+            long input,
+            long output,
+            long duplicates,
+            long filtered,
+            long quarantined,
+            Map<String, Long> rescued,
+            double done) {
         static Totals of(BatchProgress batch) {
             BatchProgress.Rows rows = batch.rows();
-            return new Totals(rows.input(), rows.output(), rows.duplicates(), rows.totalQuarantined(), batch.done());
+            return new Totals(
+                    rows.input(),
+                    rows.output(),
+                    rows.duplicates(),
+                    rows.filtered(),
+                    rows.totalQuarantined(),
+                    rows.rescued(),
+                    batch.done());
         }
 
         Totals plus(Totals later) {
@@ -27,7 +42,9 @@ final class ProgressDisplay implements Consumer<BatchProgress>, AutoCloseable {
                     input + later.input,
                     output + later.output,
                     duplicates + later.duplicates,
+                    filtered + later.filtered,
                     quarantined + later.quarantined,
+                    FieldCounts.sum(rescued, later.rescued),
                     later.done);
         }
 
@@ -35,7 +52,9 @@ final class ProgressDisplay implements Consumer<BatchProgress>, AutoCloseable {
         public String toString() {
             return Wording.count(input, "row") + " in, " + Wording.number(output) + " out"
                     + (duplicates > 0 ? ", " + Wording.number(duplicates) + " repeated" : "")
-                    + (quarantined > 0 ? ", " + Wording.number(quarantined) + " quarantined" : "");
+                    + (filtered > 0 ? ", " + Wording.number(filtered) + " filtered" : "")
+                    + (quarantined > 0 ? ", " + Wording.number(quarantined) + " quarantined" : "")
+                    + (rescued.isEmpty() ? "" : ", values rescued (" + Wording.counts(rescued) + ")");
         }
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.silt.internal.checkpoint.BatchHistory;
 import io.silt.internal.pipeline.PipelineFile;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.runtime.TableStatus;
@@ -177,7 +178,7 @@ class DeploymentIT {
                 log.addAll(host.deliver(0, List.of(event)).log());
             }
         }
-        log.add(new TableStatus("t", 0, 0, Duration.ZERO, null, List.of(), null)
+        log.add(new TableStatus("t", 0, 0, Duration.ZERO, null, List.of(), BatchHistory.EMPTY, null, null)
                 .toJson()
                 .toString());
         return log.stream().map(Json::parse).toList();

@@ -122,14 +122,18 @@ public record BatchRecord(
     }
 
     /** This record, with its own batch added to the history. */
-    public BatchRecord measured(long inputRows, long outputRows, long computingNanos) {
-        BatchHistory longer = history.plus(new BatchHistory.Entry(
-                number,
-                time,
-                inputRows,
-                outputRows,
-                computingNanos / 1_000_000,
-                clock.watermark() == Micros.NEVER ? null : clock.watermark()));
+    public BatchRecord measured(
+            long inputRows, long outputRows, long filteredRows, Map<String, Long> rescued, long computingNanos) {
+        BatchHistory longer = history.plus(
+                new BatchHistory.Entry(
+                        number,
+                        time,
+                        inputRows,
+                        outputRows,
+                        computingNanos / 1_000_000,
+                        clock.watermark() == Micros.NEVER ? null : clock.watermark()),
+                filteredRows,
+                rescued);
         return new BatchRecord(format, number, nonce, time, midRun, query, positions, clock, state, outputs, longer);
     }
 

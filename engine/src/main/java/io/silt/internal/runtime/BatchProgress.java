@@ -54,6 +54,7 @@ public record BatchProgress(
         json.putObject("eventTime").put("watermark", watermark == null ? null : watermark.toString());
         rows.quarantined.forEach(json.putObject("quarantined")::put);
         rows.violations.forEach(json.putObject("violations")::put);
+        rows.rescued.forEach(json.putObject("rescued")::put);
         return json;
     }
 
@@ -62,6 +63,7 @@ public record BatchProgress(
      *
      * @param quarantined by reason
      * @param violations by expectation
+     * @param rescued the values that went to {@code _rescued}, by field
      * @param state the rows stored as state afterwards
      */
     public record Rows(
@@ -69,11 +71,12 @@ public record BatchProgress(
             long output,
             Map<String, Long> quarantined,
             Map<String, Long> violations,
+            Map<String, Long> rescued,
             long duplicates,
             long filtered,
             long state) {
         static Rows passed(long rows) {
-            return new Rows(rows, rows, Map.of(), Map.of(), 0, 0, 0);
+            return new Rows(rows, rows, Map.of(), Map.of(), Map.of(), 0, 0, 0);
         }
 
         public long totalQuarantined() {

@@ -55,7 +55,7 @@ final class Diagnosis {
         if (facts.paused()) {
             return Optional.of(ofItself(Condition.PAUSED, "is paused"));
         }
-        if (facts.lastError() != null) {
+        if (status.lastError() != null) {
             return Optional.of(ofItself(Condition.FAILING, "failed on its last run"));
         }
         if (status.error() != null) {

@@ -64,7 +64,14 @@ final class HubStage implements Stage {
                     start,
                     events.get(0).enqueuedTime(),
                     new BatchProgress.Rows(
-                            events.size(), written, Map.of(), Map.of(), Math.max(0, events.size() - written), 0, 0),
+                            events.size(),
+                            written,
+                            Map.of(),
+                            Map.of(),
+                            Map.of(),
+                            Math.max(0, events.size() - written),
+                            0,
+                            0),
                     1);
             landing.releaseQuietPartitions();
         }

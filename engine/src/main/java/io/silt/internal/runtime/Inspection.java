@@ -2,7 +2,6 @@ package io.silt.internal.runtime;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.checkpoint.BatchHistory;
-import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Micros;
 import java.time.Instant;
@@ -54,18 +53,13 @@ public record Inspection(Instant time, List<Table> tables) {
                     .put("deployment", facts.deployment())
                     .put("stateRows", facts.state().rows())
                     .put("stateBytes", facts.state().bytes())
-                    .putNull("lastBatch")
-                    .putNull("lastError");
+                    .putNull("lastBatch");
             facts.lastBatch()
                     .ifPresent(batch -> json.putObject("lastBatch")
                             .put("number", batch.number())
                             .put("time", Micros.toInstant(batch.time()).toString())
                             .put("inputRows", batch.inputRows())
                             .put("outputRows", batch.outputRows()));
-            Optional.ofNullable(facts.lastError())
-                    .ifPresent(error -> json.putObject("lastError")
-                            .put("time", Micros.toInstant(error.time()).toString())
-                            .put("message", error.message()));
             facts.quarantine().counts().forEach(json.putObject("quarantined")::put);
             return json;
         }
@@ -81,7 +75,7 @@ public record Inspection(Instant time, List<Table> tables) {
             TableStatus status,
             boolean paused,
             @Nullable String deployment,
-            @Nullable LastError lastError,
+
             List<BatchHistory.Entry> batches,
             StateSize state,
             Rejects quarantine) {

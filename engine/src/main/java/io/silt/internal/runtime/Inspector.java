@@ -7,21 +7,15 @@ import io.silt.internal.checkpoint.BatchHistory;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.Control;
-import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.checkpoint.StateFile;
 import io.silt.internal.checkpoint.StateTable;
-import io.silt.internal.delta.Commit;
-import io.silt.internal.delta.DeltaTable;
-import io.silt.internal.delta.History;
 import io.silt.internal.pipeline.SourceSpec;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StoredObject;
-import io.silt.internal.util.Micros;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -78,17 +72,15 @@ final class Inspector {
         Location folder = layout.checkpoint(stage.definition().spec());
         Optional<Control> control = Control.read(folder);
         Optional<BatchRecord> record = new Checkpoint(folder).latest();
-        List<BatchHistory.Entry> batches = stage instanceof HubStage && status.version() >= 0
-                ? commits(planner.planned(stage.name()).delta())
+        List<BatchHistory.Entry> batches = stage instanceof HubStage
+                ? RecentBatches.of(
+                        planner.planned(stage.name()).delta(),
+                        depth == Inspection.Depth.REPORT ? BatchHistory.LENGTH : 1)
                 : record.map(last -> last.history().recent()).orElse(List.of());
         Inspection.Facts facts = new Inspection.Facts(
                 status,
                 control.map(Control::paused).orElse(false),
                 control.map(Control::deployment).orElse(null),
-                // A process that did not fail itself takes up to a minute to remove it.
-                LastError.read(folder)
-                        .filter(error -> batches.stream().noneMatch(batch -> batch.time() > error.time()))
-                        .orElse(null),
                 batches,
                 record.map(last -> stateSize(last, folder)).orElse(Inspection.StateSize.NONE),
                 planner.known(stage.name() + TableSpec.QUARANTINE_SUFFIX)
@@ -101,17 +93,14 @@ final class Inspector {
     }
 
     private static Inspection.Table unreadable(Stage stage, TableStatus known, SiltException failure) {
-        TableStatus status = new TableStatus(
-                known.name(),
-                known.version(),
-                known.rows(),
-                known.lag(),
-                known.watermark(),
-                known.losses(),
-                failure.getMessage());
         return new Inspection.Table(
                 new Inspection.Facts(
-                        status, false, null, null, List.of(), Inspection.StateSize.NONE, Inspection.Rejects.NONE),
+                        known.unchecked(failure),
+                        false,
+                        null,
+                        List.of(),
+                        Inspection.StateSize.NONE,
+                        Inspection.Rejects.NONE),
                 inputs(stage),
                 Inspection.Condition.FAILING,
                 Diagnosis.UNCHECKED);
@@ -128,24 +117,6 @@ final class Inspector {
                         table.lookups().stream().map(lookup -> new Inspection.Input(lookup.name(), true)))
                 .distinct()
                 .toList();
-    }
-
-    /** A hub's table has no records, so its batches are those of its last commits that brought rows. */
-    private List<BatchHistory.Entry> commits(DeltaTable table) {
-        History log = new History(table);
-        int wanted = depth == Inspection.Depth.REPORT ? BatchHistory.LENGTH : 1;
-        long oldest = Math.max(log.first(), log.last() - 2L * BatchHistory.LENGTH);
-        List<BatchHistory.Entry> batches = new ArrayList<>();
-        for (long version = log.last(); version >= oldest && batches.size() < wanted; version--) {
-            Commit commit = table.log().commitAt(version);
-            long rows = commit.info().at("/operationMetrics/numOutputRows").asLong();
-            if (rows > 0 && commit.operation().equals("STREAMING UPDATE")) {
-                batches.add(
-                        0,
-                        new BatchHistory.Entry(version, Micros.of(table.log().timeOf(commit)), rows, rows, null, null));
-            }
-        }
-        return batches;
     }
 
     private static Inspection.StateSize stateSize(BatchRecord record, Location folder) {

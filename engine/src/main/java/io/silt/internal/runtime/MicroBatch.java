@@ -162,6 +162,7 @@ final class MicroBatch {
                         written,
                         tally.quarantined(),
                         tally.violations(),
+                        tally.rescued(),
                         tally.duplicates(),
                         tally.filtered(),
                         record.operatorRows()));
@@ -187,7 +188,8 @@ final class MicroBatch {
     Prepared replay(Replay.Part part, BatchSizer sizer) {
         replays = true;
         EventClock clock = previous.clock();
-        Prepared batch = sizer.prepare(this,
+        Prepared batch = sizer.prepare(
+                this,
                 Map.of(
                         QueryPlan.FROM,
                         new Source.Batch(

@@ -256,7 +256,13 @@ final class QueryStage implements Stage {
         long prepared = System.nanoTime();
         BatchRecord record = journal.commit(
                 previous,
-                batch.record().measured(batch.rows().input(), batch.rows().output(), prepared - start));
+                batch.record()
+                        .measured(
+                                batch.rows().input(),
+                                batch.rows().output(),
+                                batch.rows().filtered(),
+                                batch.rows().rescued(),
+                                prepared - start));
         long end = System.nanoTime();
         Instant time = Micros.toInstant(record.time());
         Instant waitingSince = read.stream()

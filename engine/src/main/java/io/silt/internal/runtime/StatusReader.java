@@ -1,11 +1,11 @@
 package io.silt.internal.runtime;
 
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
+import io.silt.internal.checkpoint.BatchHistory;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.checkpoint.StateStore;
 import io.silt.internal.delta.TransactionLog;
 import io.silt.internal.source.Source;
@@ -20,6 +20,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Finds out where the tables stand from storage alone, so it neither writes nor waits for a run. */
 final class StatusReader {
@@ -36,45 +38,72 @@ final class StatusReader {
     }
 
     TableStatus of(PlannedTable table) {
-        long version = -1;
-        long rows = 0;
-        List<String> losses = List.of();
+        Findings found = new Findings();
         try {
-            TransactionLog.Replay now = table.delta().log().latest();
-            version = now.snapshot().version();
-            rows = now.files().stream().mapToLong(file -> file.rows().orElse(0)).sum();
-            if (stages.require(table.name()) instanceof HubStage hub) {
-                losses = hub.landing().losses();
-                return new TableStatus(
-                        table.name(),
-                        version,
-                        rows,
-                        since(hub.landing().oldestUnread().map(Backlog::since)),
-                        null,
-                        losses,
-                        null);
-            }
-            if (stages.require(table.name()).gate().isOnSpark()) {
-                return new TableStatus(table.name(), version, rows, Duration.ZERO, null, losses, null);
-            }
-            Checkpoint checkpoint = new Checkpoint(
-                    layout.checkpoint(requireNonNull(table.writer()).spec()));
+            find(table, found);
+        } catch (SiltException e) {
+            found.error = e.getMessage();
+        }
+        return new TableStatus(
+                table.name(),
+                found.version,
+                found.rows,
+                found.lag,
+                found.watermark,
+                found.losses,
+                found.totals,
+                found.lastError,
+                found.error);
+    }
+
+    /** What is known so far, which a failure to find out more leaves standing. */
+    private static final class Findings {
+        long version = -1;
+        long rows;
+        Duration lag = Duration.ZERO;
+
+        @Nullable
+        Instant watermark;
+
+        List<String> losses = List.of();
+        BatchHistory totals = BatchHistory.EMPTY;
+
+        @Nullable
+        LastError lastError;
+
+        @Nullable
+        String error;
+    }
+
+    private void find(PlannedTable table, Findings found) {
+        Stage stage = stages.require(table.name());
+        Checkpoint checkpoint =
+                new Checkpoint(layout.checkpoint(stage.definition().spec()));
+        found.lastError = LastError.read(checkpoint.folder()).orElse(null);
+        TransactionLog.Replay now = table.delta().log().latest();
+        found.version = now.snapshot().version();
+        found.rows =
+                now.files().stream().mapToLong(file -> file.rows().orElse(0)).sum();
+        if (stage instanceof HubStage hub) {
+            found.lastError = unlessMended(found.lastError, () -> RecentBatches.of(table.delta(), 1));
+            found.losses = hub.landing().losses();
+            found.lag = since(hub.landing().oldestUnread().map(Backlog::since));
+        } else if (!stage.gate().isOnSpark()) {
             Optional<BatchRecord> record = checkpoint.latest();
-            Instant watermark = record.map(last -> last.clock().watermark())
+            found.totals = record.map(BatchRecord::history).orElse(BatchHistory.EMPTY);
+            found.lastError = unlessMended(found.lastError, found.totals::recent);
+            found.watermark = record.map(last -> last.clock().watermark())
                     .filter(time -> time != Micros.NEVER)
                     .map(Micros::toInstant)
                     .orElse(null);
-            return new TableStatus(
-                    table.name(),
-                    version,
-                    rows,
-                    since(oldestUnread(table, checkpoint, record)),
-                    watermark,
-                    losses,
-                    null);
-        } catch (SiltException e) {
-            return new TableStatus(table.name(), version, rows, Duration.ZERO, null, losses, e.getMessage());
+            found.lag = since(oldestUnread(table, checkpoint, record));
         }
+    }
+
+    /** A process that did not fail itself takes up to a minute to remove an error. */
+    private static @Nullable LastError unlessMended(
+            @Nullable LastError error, Supplier<List<BatchHistory.Entry>> batches) {
+        return error == null || batches.get().stream().anyMatch(batch -> batch.time() > error.time()) ? null : error;
     }
 
     private Optional<Instant> oldestUnread(PlannedTable table, Checkpoint checkpoint, Optional<BatchRecord> record) {

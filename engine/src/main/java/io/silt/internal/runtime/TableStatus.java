@@ -1,7 +1,11 @@
 package io.silt.internal.runtime;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.silt.SiltException;
+import io.silt.internal.checkpoint.BatchHistory;
+import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.util.Json;
+import io.silt.internal.util.Micros;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -13,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param version of the Delta table; -1 until it exists
  * @param lag how long the oldest input that it has not taken in has waited
  * @param losses the runs of events that were given up under {@code failOnDataLoss: false}
+ * @param totals over all its batches
+ * @param lastError of its last run, unless a batch has succeeded since
  * @param error why the rest could not be found out
  */
 public record TableStatus(
@@ -22,7 +28,14 @@ public record TableStatus(
         Duration lag,
         @Nullable Instant watermark,
         List<String> losses,
+        BatchHistory totals,
+        @Nullable LastError lastError,
         @Nullable String error) {
+    /** This status, with the reason why no more could be found out. */
+    TableStatus unchecked(SiltException failure) {
+        return new TableStatus(name, version, rows, lag, watermark, losses, totals, lastError, failure.getMessage());
+    }
+
     /** For the status route and the structured log. */
     public ObjectNode toJson() {
         ObjectNode json = Json.object()
@@ -32,7 +45,15 @@ public record TableStatus(
                 .put("rows", rows)
                 .put("lagSeconds", lag.toSeconds())
                 .put("watermark", watermark == null ? null : watermark.toString())
-                .put("error", error);
+                .put("filteredRows", totals.filteredRows())
+                .put("error", error)
+                .putNull("lastError");
+        if (lastError != null) {
+            json.putObject("lastError")
+                    .put("time", Micros.toInstant(lastError.time()).toString())
+                    .put("message", lastError.message());
+        }
+        totals.rescued().forEach(json.putObject("rescued")::put);
         losses.forEach(json.putArray("lostEvents")::add);
         return json;
     }

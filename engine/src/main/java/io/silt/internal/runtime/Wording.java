@@ -37,20 +37,29 @@ public final class Wording {
                             + size(facts.state().bytes()));
         }
         if (facts.quarantine().total() > 0) {
-            figures.put(
-                    "quarantined",
-                    facts.quarantine().counts().entrySet().stream()
-                            .map(reason -> number(reason.getValue()) + " " + reason.getKey())
-                            .collect(joining(", ")));
+            figures.put("quarantined", counts(facts.quarantine().counts()));
+        }
+        if (status.totals().filteredRows() > 0) {
+            figures.put("filtered", count(status.totals().filteredRows(), "row"));
+        }
+        if (!status.totals().rescued().isEmpty()) {
+            figures.put("rescued", counts(status.totals().rescued()));
         }
         if (!status.losses().isEmpty()) {
             figures.put("lost events", String.join("; ", status.losses()));
         }
         Optional.ofNullable(facts.deployment()).ifPresent(owner -> figures.put("deployment", owner));
-        Optional.ofNullable(facts.lastError())
+        Optional.ofNullable(status.lastError())
                 .ifPresent(error -> figures.put("last error", time(error.time()) + ": " + error.message()));
         Optional.ofNullable(status.error()).ifPresent(error -> figures.put("not checked", error));
         return figures;
+    }
+
+    /** Counts by name. A name may come from an event, and so loses what a terminal would act on. */
+    public static String counts(Map<String, Long> byName) {
+        return byName.entrySet().stream()
+                .map(named -> number(named.getValue()) + " " + named.getKey().replaceAll("[\\p{Cc}\\p{Cf}]", "?"))
+                .collect(joining(", "));
     }
 
     public static String of(Inspection.Condition condition) {

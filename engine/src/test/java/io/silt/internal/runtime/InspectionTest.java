@@ -125,7 +125,7 @@ class InspectionTest {
     @Test
     void anErrorOutlivesItsProcessHoldsNoSecretAndGoesOnceTheTableWorks() throws IOException {
         Project project = new Project(folder)
-                .table("sql: SELECT k::INTEGER AS n FROM input")
+                .table("sql: SELECT k::INTEGER AS n FROM input\nonError: fail")
                 .file(event("a", "AccountKey=hunter2; opensesame", 1, 1));
         Environment owner = with(project, Map.of(Gate.DEPLOYMENT, "prod", "KAFKA_PASSWORD", "opensesame"));
         try (Pipeline pipeline = project.open(owner)) {
@@ -156,7 +156,7 @@ class InspectionTest {
                 0, new BatchRecord.Query("id", "t", Map.of(), false, Micros.NEVER, Micros.NEVER), Project.TEN);
         for (int batch = 0; batch < 200; batch++) {
             record = record.next(Project.TEN, Map.of(), record.clock().notBefore(Micros.of(Project.TEN)), Map.of())
-                    .measured(100_000, 100_000, 1_000_000_000);
+                    .measured(100_000, 100_000, 0, Map.of(), 1_000_000_000);
         }
         String stored = Json.write(record);
         assertThat(stored).hasSizeLessThan(4500);
