@@ -112,7 +112,7 @@ class TickAndRoutesTest {
             assertThat(call(request -> routes.run(request, context))).isEqualTo("200 {\"finished\":true}");
             assertThat(call(request -> routes.status(request, context)))
                     .isEqualTo(
-                            "200 {\"tables\":[{\"name\":\"raw\",\"version\":3,\"rows\":3,\"lagSeconds\":0,\"watermark\":null,\"error\":null,\"lostEvents\":[]}]}");
+                            "200 {\"tables\":[{\"name\":\"raw\",\"version\":3,\"rows\":3,\"lagSeconds\":0,\"watermark\":null,\"filteredRows\":0,\"error\":null,\"lastError\":null,\"rescued\":{},\"lostEvents\":[]}]}");
         }
     }
 
