@@ -23,10 +23,15 @@ param existingLakeId string = ''
 @maxLength(63)
 param lakeContainer string = 'lake'
 
-@description('Partitions of a new hub. The Standard tier cannot change them later.')
+@description('Partitions of a new hub, which the Standard tier cannot change later. For an existing hub, only eventKilobytes uses it.')
 @minValue(1)
-@maxValue(32)
+@maxValue(1024)
 param partitionCount int = 4
+
+@description('The size of the events in KB, properties included, to fit the batches of the trigger to. 0 keeps those of host.json.')
+@minValue(0)
+@maxValue(20480)
+param eventKilobytes int = 0
 
 @description('Throughput units of a new hub.')
 @minValue(1)
@@ -63,6 +68,9 @@ param operatorId string = ''
 
 var suffix = uniqueString(resourceGroup().id, environmentName)
 var tags = { 'azd-env-name': environmentName }
+
+// One instance may hold a batch of every partition, and its worker has room for about 100 MB of them.
+var batchSize = eventKilobytes == 0 ? 0 : max(1, min(5000, 100000 / (partitionCount * max(1, eventKilobytes))))
 
 var newNamespace = 'silt-${suffix}'
 var newHub = 'telemetry'
@@ -195,6 +203,7 @@ module app 'modules/app.bicep' = {
     insightsName: monitoring.outputs.insightsName
     subnetId: privateEndpoints ? network.outputs.appSubnetId : ''
     maximumInstanceCount: maximumInstanceCount
+    batchSize: batchSize
     lakeAddress: lakeAccess.outputs.address
     hubHost: hubAccess.outputs.host
     hubName: hubPath[10]

@@ -8,6 +8,9 @@ param insightsName string
 @description('Empty for no virtual network.')
 param subnetId string
 
+@description('The most events in a delivery. 0 keeps the batches of host.json.')
+param batchSize int
+
 param maximumInstanceCount int
 param lakeAddress string
 param hubHost string
@@ -88,6 +91,15 @@ var settings = {
   APPLICATIONINSIGHTS_AUTHENTICATION_STRING: 'ClientId=${identity.properties.clientId};Authorization=AAD'
 }
 
+var batchSettings = batchSize == 0
+  ? {}
+  : {
+      AzureFunctionsJobHost__extensions__eventHubs__maxEventBatchSize: batchSize
+      // With a minimum of 1 the host would not wait for a batch at all.
+      AzureFunctionsJobHost__extensions__eventHubs__minEventBatchSize: min(batchSize, max(2, batchSize / 2))
+      AzureFunctionsJobHost__extensions__eventHubs__prefetchCount: batchSize
+    }
+
 resource app 'Microsoft.Web/sites@2023-12-01' = {
   name: name
   location: location
@@ -104,7 +116,7 @@ resource app 'Microsoft.Web/sites@2023-12-01' = {
     virtualNetworkSubnetId: empty(subnetId) ? null : subnetId
     siteConfig: {
       minTlsVersion: '1.2'
-      appSettings: map(items(union(extraSettings, settings)), setting => {
+      appSettings: map(items(union(extraSettings, batchSettings, settings)), setting => {
         name: setting.key
         value: string(setting.value)
       })

@@ -12,7 +12,7 @@ var roles = loadJsonContent('roles.json')
 var alerts = [
   {
     name: 'failures'
-    description: 'A table or an invocation failed. The silt.failure lines in the traces give the cause.'
+    description: 'A table or an invocation failed, or Silt warned of trouble. The silt.failure and silt.warning lines in the traces give the cause.'
     severity: 1
     query: loadTextContent('../alerts/failures.kql')
     byTable: false

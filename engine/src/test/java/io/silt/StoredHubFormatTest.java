@@ -10,10 +10,9 @@ import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.source.hub.HubEvent;
 import io.silt.internal.source.hub.LogHub;
+import io.silt.testing.Fixtures;
 import io.silt.testing.Project;
-import io.silt.testing.StoredLake;
 import io.silt.testkit.FixtureHub;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Resumes from hubs' tables as the first release stored them, without a namespace. A fixture is never written again;
- * {@code -Dsilt.fixtures=FOLDER} stores those of a new version.
+ * each test shows how its own was made.
  */
 class StoredHubFormatTest {
     private static final String EVENT_HUB =
@@ -36,9 +35,9 @@ class StoredHubFormatTest {
     @TempDir
     Path folder;
 
-    private Project reading(FixtureHub hub, String name) {
+    private static Project reading(FixtureHub hub, Project project) {
         Environment connected = Environment.of(new Settings(Map.of("EventHub", hub.connectionString())));
-        return new Project(folder.resolve(name)).tables(EVENT_HUB).with(own -> own.withHubs(connected.hubs()));
+        return project.tables(EVENT_HUB).with(own -> own.withHubs(connected.hubs()));
     }
 
     private static void append(FixtureHub hub, int partition, int firstMinute, String bodies) {
@@ -52,35 +51,29 @@ class StoredHubFormatTest {
         return String.join("", project.rows("bronze", "body"));
     }
 
-    /** Makes the history of a fixture, and lands it only when that is to be stored. */
-    private static void land(Project project) {
-        if (System.getProperty("silt.fixtures") != null) {
-            project.run();
-        }
-    }
-
-    private static Project restored(Project landed, String fixture, Project into) throws IOException {
-        if (System.getProperty("silt.fixtures") != null) {
-            StoredLake.store(landed, Path.of(System.getProperty("silt.fixtures"), fixture));
-        }
-        return StoredLake.restore(fixture, into);
+    private static void liveTwice(FixtureHub hub, Runnable land) {
+        append(hub, 0, 0, "-ab");
+        append(hub, 1, 1, "c");
+        land.run();
+        hub.recreate(at(10));
+        append(hub, 0, 11, "d");
+        append(hub, 1, 11, "ef");
+        land.run();
+        append(hub, 0, 12, "--g");
+        hub.expireBefore(0, 3);
+        land.run();
     }
 
     @Test
-    void anEventHubsTableKeepsItsStartItsGenerationsAndItsLosses() throws IOException {
+    void anEventHubsTableKeepsItsStartItsGenerationsAndItsLosses() {
+        Project stored = Fixtures.open("event-hubs", folder, project -> {
+            try (FixtureHub hub = new FixtureHub("hub", 3)) {
+                liveTwice(hub, reading(hub, project)::run);
+            }
+        });
         try (FixtureHub hub = new FixtureHub("hub", 3)) {
-            Project first = reading(hub, "first");
-            append(hub, 0, 0, "-ab");
-            append(hub, 1, 1, "c");
-            land(first);
-            hub.recreate(at(10));
-            append(hub, 0, 11, "d");
-            append(hub, 1, 11, "ef");
-            land(first);
-            append(hub, 0, 12, "--g");
-            hub.expireBefore(0, 3);
-            land(first);
-            Project resumed = restored(first, "event-hubs-1.zip", reading(hub, "resumed"));
+            liveTwice(hub, () -> {});
+            Project resumed = reading(hub, stored);
             assertThat(landed(resumed)).isEqualTo("abcdefg");
 
             append(hub, 0, 20, "h");
@@ -93,17 +86,17 @@ class StoredHubFormatTest {
     }
 
     @Test
-    void aTableThatLockedItsHubOutIsMovedBackWithoutRepeats() throws IOException {
+    void aTableThatLockedItsHubOutIsMovedBackWithoutRepeats() {
         try (FixtureHub real = new FixtureHub("hub", 2);
                 FixtureHub mistaken = new FixtureHub("hub", 2)) {
             append(real, 0, 1, "abc");
             append(real, 1, 1, "d");
-            land(reading(real, "first"));
             mistaken.recreate(at(10));
             append(mistaken, 0, 11, "x");
-            Project first = reading(mistaken, "first");
-            land(first);
-            Project resumed = restored(first, "locked-out-1.zip", reading(real, "resumed"));
+            Project resumed = reading(real, Fixtures.open("locked-out", folder, project -> {
+                reading(real, project).run();
+                reading(mistaken, project).run();
+            }));
             append(real, 0, 20, "e");
             assertThatThrownBy(resumed::run).hasMessageContaining("silt move-hub");
             assertThat(landed(resumed)).isEqualTo("abcdx");
@@ -114,19 +107,20 @@ class StoredHubFormatTest {
     }
 
     @Test
-    void aKafkaTableKeepsItsTopicItsOffsetsAndItsEpochs() throws IOException {
+    void aKafkaTableKeepsItsTopicItsOffsetsAndItsEpochs() {
         Log log = new Log();
-        Project first = log.readBy(new Project(folder.resolve("first")));
-        log.bodies = "-";
-        land(first);
-        log.bodies = "-ab";
-        land(first);
-        log.id = "second";
-        log.bodies = "cd";
-        land(first);
-        Project resumed = restored(first, "kafka-1.zip", log.readBy(new Project(folder.resolve("resumed"))));
+        Project resumed = log.readBy(Fixtures.open("kafka", folder, project -> {
+            log.bodies = "-";
+            log.readBy(project).run();
+            log.bodies = "-ab";
+            project.run();
+            log.id = "second";
+            log.bodies = "cd";
+            project.run();
+        }));
         assertThat(landed(resumed)).isEqualTo("abcd");
 
+        log.id = "second";
         log.bodies = "cde";
         log.epochsAsked.clear();
         assertThat(landed(resumed.run())).isEqualTo("abcde");

@@ -24,11 +24,12 @@ final class MoveHubCommand extends PipelineCommand {
     @Override
     public void run() {
         try (Pipeline pipeline = open()) {
-            String outcome = switch (pipeline.moveHub(table, sameEvents)) {
-                case NEEDLESS -> "%s holds no other hub, so there is nothing to move.";
-                case FROM_BEGINNING -> "Moved %s. The next run reads the new hub from its beginning.";
-                case FROM_POSITIONS -> "Moved %s. The next run goes on after the events that the table has.";
-            };
+            String outcome =
+                    switch (pipeline.moveHub(table, sameEvents)) {
+                        case NEEDLESS -> "%s holds no other hub, so there is nothing to move.";
+                        case FROM_BEGINNING -> "Moved %s. The next run reads the new hub from its beginning.";
+                        case FROM_POSITIONS -> "Moved %s. The next run goes on after the events that the table has.";
+                    };
             out().println(outcome.formatted(table));
         }
     }

@@ -2,10 +2,10 @@ package io.silt.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.silt.internal.source.hub.HubAddress;
 import io.silt.SiltException;
 import io.silt.internal.runtime.Environment;
 import io.silt.internal.source.hub.Hub;
+import io.silt.internal.source.hub.HubAddress;
 import io.silt.internal.source.hub.HubEvent;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -13,20 +13,24 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
 
 /** The pipeline of this instance. The host makes a function object for each invocation, so they all share this. */
-final class App {
+final class App implements AutoCloseable {
     static final String HUB_NAME = "EVENT_HUB_NAME";
     static final String TRIGGER_GROUP = "EVENT_HUB_TRIGGER_GROUP";
     static final String CONNECTION = "EventHub";
     static final String PIPELINE = "SILT_PIPELINE";
     private static final String SET_ON_AZURE = "WEBSITE_SITE_NAME";
 
-    private static @Nullable App shared;
+    private static final CurrentApp CURRENT = new CurrentApp(() -> {
+        LibraryLogs.silence();
+        return new App(appFolder(), Environment.of(new Settings(System.getenv())));
+    });
 
     private final Environment environment;
     private final Pipeline pipeline;
+    private int users;
+    private boolean retired;
 
     App(Path folder, Environment environment) {
         this.environment = environment;
@@ -42,17 +46,33 @@ final class App {
         this.pipeline = new Pipeline(spec, environment.withListener(InvocationLog::progress));
     }
 
-    /** Opens the pipeline on first use. A failure is not remembered, so the next invocation tries again. */
-    static synchronized App shared() {
-        if (shared != null && shared.pipeline.isOutdated()) {
-            shared.pipeline.close();
-            shared = null;
+    /** This instance's app, for the caller to close. */
+    static App shared() {
+        return CURRENT.get();
+    }
+
+    /** Starts an invocation's use, which {@link #close} ends. */
+    synchronized App use() {
+        users++;
+        return this;
+    }
+
+    /** Closes the pipeline once no invocation uses it, so that there is no run to wait for or to break. */
+    synchronized void retire() {
+        retired = true;
+        closeIfUnused();
+    }
+
+    @Override
+    public synchronized void close() {
+        users--;
+        closeIfUnused();
+    }
+
+    private void closeIfUnused() {
+        if (retired && users == 0) {
+            pipeline.close();
         }
-        if (shared == null) {
-            LibraryLogs.silence();
-            shared = new App(appFolder(), Environment.of(new Settings(System.getenv())));
-        }
-        return shared;
     }
 
     // The worker's working directory is not the app's.

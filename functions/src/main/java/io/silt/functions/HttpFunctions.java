@@ -84,7 +84,11 @@ public final class HttpFunctions {
             HttpRequestMessage<?> request, ExecutionContext context, Function<App, Answer> work) {
         Answer answer;
         try (InvocationLog log = new InvocationLog(context)) {
-            answer = log.failing(() -> work.apply(app.get()));
+            answer = log.failing(() -> {
+                try (App running = app.get()) {
+                    return work.apply(running);
+                }
+            });
         } catch (SiltException e) {
             answer = new Answer(HttpStatus.INTERNAL_SERVER_ERROR, Json.object().put("error", e.getMessage()));
         }

@@ -26,11 +26,12 @@ public final class IngestFunction {
     }
 
     /**
-     * The host skips a batch once its retries run out, so they never do. Bodies are bound as bytes, since as strings the
-     * host mangles them and drops the empty ones.
+     * The retries ride out a short fault. They must end, since the host fails some batches before this is called, on
+     * every try; it then skips the batch, and the next delivery or tick fetches it from the hub. Bodies are bound as
+     * bytes, since as strings the host mangles them and drops the empty ones.
      */
     @FunctionName("ingest")
-    @ExponentialBackoffRetry(maxRetryCount = -1, minimumInterval = "00:00:01", maximumInterval = "00:01:00")
+    @ExponentialBackoffRetry(maxRetryCount = 5, minimumInterval = "00:00:01", maximumInterval = "00:01:00")
     public void ingest(
             @EventHubTrigger(
                             name = "bodies",
@@ -46,11 +47,12 @@ public final class IngestFunction {
             @BindingName("SystemPropertiesArray") String systemProperties,
             @BindingName("PartitionContext") String partitionContext,
             ExecutionContext context) {
-        try (InvocationLog log = new InvocationLog(context)) {
-            App running = log.failing(app);
+        try (InvocationLog log = new InvocationLog(context);
+                App running = log.failing(app)) {
             boolean anyNew = log.failing(() -> running.pipeline()
                     .ingest(
                             running.hubName(),
+                            TriggerBatch.namespace(partitionContext),
                             TriggerBatch.partition(partitionContext),
                             TriggerBatch.events(
                                     bodies, sequenceNumbers, List.of(enqueuedTimes), properties, systemProperties)));

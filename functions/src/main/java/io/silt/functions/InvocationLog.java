@@ -6,25 +6,82 @@ import io.silt.internal.runtime.BatchProgress;
 import io.silt.internal.runtime.TableStatus;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Secrets;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Writes structured lines to the log of the invocation that this thread is running. */
 final class InvocationLog implements AutoCloseable {
-    private static final ThreadLocal<@Nullable Logger> CURRENT = new InheritableThreadLocal<>();
+    private static final int MAX_WAITING = 100;
+
+    private record Line(Level level, String json) {
+        static Line of(Level level, String message) {
+            String event = level.equals(Level.SEVERE) ? "silt.failure" : "silt.warning";
+            return new Line(
+                    level,
+                    Json.object()
+                            .put("event", event)
+                            .put("message", Secrets.redact(message))
+                            .toString());
+        }
+
+        void writeTo(Logger logger) {
+            if (level.equals(Level.SEVERE)) {
+                logger.severe(json);
+            } else {
+                logger.warning(json);
+            }
+        }
+    }
+
+    private static final ThreadLocal<@Nullable InvocationLog> CURRENT = new InheritableThreadLocal<>();
+    // Both are guarded by the class.
+    private static final Deque<InvocationLog> RUNNING = new ArrayDeque<>();
+    private static final List<Line> WAITING = new ArrayList<>();
+
+    static {
+        EngineWarnings.redirect();
+    }
 
     private final Logger logger;
 
     InvocationLog(ExecutionContext context) {
         this.logger = context.getLogger();
-        CURRENT.set(logger);
+        CURRENT.set(this);
+        synchronized (InvocationLog.class) {
+            RUNNING.add(this);
+            WAITING.forEach(line -> line.writeTo(logger));
+            WAITING.clear();
+        }
+    }
+
+    /** A pool's thread can outlive the invocation that started it, and then borrows the log of another. */
+    private static synchronized Optional<Logger> current() {
+        return Optional.ofNullable(CURRENT.get())
+                .filter(RUNNING::contains)
+                .or(() -> Optional.ofNullable(RUNNING.peekLast()))
+                .map(log -> log.logger);
     }
 
     static void progress(BatchProgress batch) {
-        Optional.ofNullable(CURRENT.get())
-                .ifPresent(logger -> logger.info(batch.toJson().toString()));
+        current().ifPresent(logger -> logger.info(batch.toJson().toString()));
+    }
+
+    /** Logs a warning or an error from any thread. Between invocations, it waits for the next. */
+    static synchronized void trouble(Level level, String message) {
+        Line line = Line.of(level, message);
+        Optional<Logger> logger = current();
+        if (logger.isPresent()) {
+            line.writeTo(logger.get());
+        } else if (WAITING.size() < MAX_WAITING) {
+            WAITING.add(line);
+        }
     }
 
     void status(TableStatus table) {
@@ -52,15 +109,15 @@ final class InvocationLog implements AutoCloseable {
 
     private String failure(Throwable e) {
         String message = Secrets.redact(e instanceof SiltException ? String.valueOf(e.getMessage()) : e.toString());
-        logger.severe(Json.object()
-                .put("event", "silt.failure")
-                .put("message", message)
-                .toString());
+        Line.of(Level.SEVERE, message).writeTo(logger);
         return message;
     }
 
     @Override
     public void close() {
         CURRENT.remove();
+        synchronized (InvocationLog.class) {
+            RUNNING.remove(this);
+        }
     }
 }

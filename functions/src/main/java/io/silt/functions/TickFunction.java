@@ -23,8 +23,8 @@ public final class TickFunction {
 
     @FunctionName("tick")
     public void tick(@TimerTrigger(name = "timer", schedule = "0 * * * * *") String timer, ExecutionContext context) {
-        try (InvocationLog log = new InvocationLog(context)) {
-            App running = log.failing(app);
+        try (InvocationLog log = new InvocationLog(context);
+                App running = log.failing(app)) {
             try {
                 log.failing(() -> running.pipeline().tick(running.after(BUDGET)));
             } finally {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
 import io.silt.internal.source.hub.HubEvent;
+import io.silt.internal.source.hub.PropertyJson;
 import io.silt.internal.util.Json;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -28,6 +29,12 @@ final class TriggerBatch {
 
     private TriggerBatch() {}
 
+    static @Nullable String namespace(String partitionContext) {
+        String namespace =
+                Json.parse(partitionContext).path("FullyQualifiedNamespace").asText("");
+        return namespace.isBlank() ? null : namespace;
+    }
+
     static String partition(String partitionContext) {
         JsonNode id = Json.parse(partitionContext).path("PartitionId");
         if (!id.isValueNode() || id.isNull() || id.asText().isEmpty()) {
@@ -43,8 +50,8 @@ final class TriggerBatch {
             List<String> enqueuedTimes,
             String propertiesJson,
             String systemJson) {
-        JsonNode properties = Json.parse(propertiesJson);
-        JsonNode system = Json.parse(systemJson);
+        JsonNode properties = PropertyJson.parse(propertiesJson);
+        JsonNode system = PropertyJson.parse(systemJson);
         if (IntStream.of(sequenceNumbers.size(), enqueuedTimes.size(), properties.size(), system.size())
                 .anyMatch(size -> size != bodies.size())) {
             throw new SiltException(
@@ -89,7 +96,7 @@ final class TriggerBatch {
         Map<String, @Nullable String> texts = new LinkedHashMap<>();
         object.forEachEntry((key, value) -> {
             if (!without.contains(key)) {
-                texts.put(key, value.isNull() ? null : value.isContainerNode() ? value.toString() : value.asText());
+                texts.put(key, PropertyJson.text(value));
             }
         });
         return texts;

@@ -169,10 +169,12 @@ class DeploymentIT {
         });
     }
 
-    /** What the staged app logs for a batch that lands and for one that cannot, and a tick's status line. */
+    /** What the staged app logs for a batch that lands with a warning, for one that cannot, and a tick's status line. */
     private static List<JsonNode> loggedLines(Path folder) {
         List<String> log = new ArrayList<>();
-        try (Host host = new Host(Host.APP, new Lake().settings, folder.resolve("tmp"))) {
+        Lake lake = new Lake();
+        lake.settings.put(App.CONNECTION, "malformed");
+        try (Host host = new Host(Host.APP, lake.settings, folder.resolve("tmp"))) {
             for (int sequence : List.of(0, 2)) {
                 TriggerEvent event = new TriggerEvent(sequence, Lake.START, Lake.reading("a", 1, Lake.START, 20), null);
                 log.addAll(host.deliver(0, List.of(event)).log());
@@ -223,6 +225,19 @@ class DeploymentIT {
             String settings = values("Microsoft.Web/sites", "/properties/siteConfig/appSettings")
                     .get(0);
             assertThat(matches("'([A-Z]\\w+)', ", settings)).containsExactlyInAnyOrderElementsOf(expected);
+        }
+
+        @Test
+        void sizesBatchesForLargeEventsOnlyWhenAskedTo() {
+            assertThat(template.at("/parameters/eventKilobytes/defaultValue").asInt(-1))
+                    .isZero();
+            JsonNode hubs = Json.parse(text(Host.APP.resolve("host.json"))).at("/extensions/eventHubs");
+            assertThat(matches("AzureFunctionsJobHost__extensions__eventHubs__(\\w+)", template.toString()))
+                    .contains("maxEventBatchSize", "minEventBatchSize", "prefetchCount")
+                    .allMatch(hubs::has);
+            assertThat(values("Microsoft.Web/sites", "/properties/siteConfig/appSettings")
+                            .get(0))
+                    .contains("variables('batchSettings')");
         }
 
         @Test

@@ -45,7 +45,7 @@ class StagedAppIT {
         assertThat(trigger.path("type").asText()).isEqualTo("eventHubTrigger");
         assertThat(trigger.path("cardinality").asText()).isEqualToIgnoringCase("many");
         assertThat(trigger.path("dataType").asText()).isEqualTo("binary");
-        assertThat(function.at("/retry/maxRetryCount").asInt()).isEqualTo(-1);
+        assertThat(function.at("/retry/maxRetryCount").asInt()).isEqualTo(5);
         assertThat(Host.APP.resolve("host.json")).content().contains("minEventBatchSize");
     }
 

@@ -1,9 +1,9 @@
 package io.silt.internal.pipeline;
 
-import java.util.regex.Pattern;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** How to reach a Kafka cluster. The values of {@code properties} may be secret. */
@@ -29,8 +29,9 @@ public record KafkaConnection(String bootstrapServers, Map<String, String> prope
             throw new IllegalArgumentException("'bootstrapServers' is one or more host:port, with commas between");
         }
         if (EVENT_HUBS.matcher(bootstrapServers).find()) {
-            throw new IllegalArgumentException("'bootstrapServers' is Event Hubs' Kafka endpoint, which gives topics no id. "
-                    + "Read the hub with 'eventHubs' instead; producers can go on using Kafka");
+            throw new IllegalArgumentException(
+                    "'bootstrapServers' is Event Hubs' Kafka endpoint, which gives topics no id. "
+                            + "Read the hub with 'eventHubs' instead; producers can go on using Kafka");
         }
         properties.keySet().forEach(KafkaConnection::allowed);
         properties = Map.copyOf(properties);

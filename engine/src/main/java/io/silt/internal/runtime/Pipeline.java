@@ -2,9 +2,6 @@ package io.silt.internal.runtime;
 
 import static java.util.stream.Collectors.toSet;
 
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
-import io.silt.internal.source.hub.HubMove;
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
 import io.silt.internal.operator.Quarantine;
@@ -15,11 +12,13 @@ import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.source.hub.HubEvent;
+import io.silt.internal.source.hub.HubMove;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
 import io.silt.internal.util.Threads;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +29,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A checked pipeline, ready to run. Opening it writes nothing. Thread-safe. */
 public final class Pipeline implements AutoCloseable {

@@ -1,10 +1,10 @@
 package io.silt.internal.source.hub;
 
 import io.silt.internal.util.Micros;
-import java.time.temporal.ChronoUnit;
-import java.util.Optional;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What Silt asks of an event hub. Implementations are thread-safe, and fail with {@link SiltException}. */

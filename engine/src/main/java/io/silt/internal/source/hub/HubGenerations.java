@@ -4,7 +4,6 @@ import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
-import java.util.function.BinaryOperator;
 import io.silt.SiltException;
 import io.silt.internal.pipeline.SourceSpec;
 import io.silt.internal.source.hub.EventComparison.Likeness;
@@ -16,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BinaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,6 +30,7 @@ final class HubGenerations {
     private final SourceSpec.FromHub spec;
     private final LandingTable table;
     private final EventComparison comparison;
+    private volatile boolean refused;
 
     HubGenerations(Hub hub, SourceSpec.FromHub spec, LandingTable table, EventComparison comparison) {
         this.hub = hub;
@@ -47,17 +48,25 @@ final class HubGenerations {
     }
 
     private static SiltException anotherHub(String evidence) {
-        return new SiltException(evidence + ". Nothing from there has landed. Correct the connection, or accept the move "
-                + "with silt move-hub PIPELINE TABLE; add --same-events if that hub holds the same events.");
+        return new SiltException(
+                evidence + ". Nothing from there has landed. Correct the connection, or accept the move "
+                        + "with silt move-hub PIPELINE TABLE; add --same-events if that hub holds the same events.");
     }
 
     /** Brings the generation, its address and its partitions up to date. */
     HubMarks identify() {
         Hub.Description description = hub.describe();
-        return table.note(marks -> {
+        HubMarks identified = table.note(marks -> {
             requireAt(marks, hub.address());
             return completed(marks, generationChanges(marks, description), description);
         });
+        refused = false;
+        return identified;
+    }
+
+    /** Whether the hub was not the table's when last asked. Behind an alias, a delivery does not show that. */
+    boolean wasRefused() {
+        return refused;
     }
 
     private Map<String, Long> completed(HubMarks marks, Map<String, Long> generation, Hub.Description description) {
@@ -103,7 +112,8 @@ final class HubGenerations {
         long created = description.createdMicros();
         Map<String, Long> changes = new HashMap<>(Map.of(HubMarks.createdId(created), created));
         // Events of the new hub whose numbers happened to continue the old marks are in the table already.
-        Map<String, Long> landedFrom = table.firstSince(created, marks.snapshot().version());
+        Map<String, Long> landedFrom =
+                table.firstSince(created, marks.snapshot().version());
         if (!description.partitions().containsAll(landedFrom.keySet())) {
             throw notTheTables(marks, created);
         }
@@ -124,6 +134,7 @@ final class HubGenerations {
     }
 
     private SiltException notTheTables(HubMarks marks, long created) {
+        refused = true;
         return anotherHub("The event hub %s was created at %s, and is not the one that the table holds%s"
                 .formatted(
                         title(),
@@ -144,7 +155,8 @@ final class HubGenerations {
                 .filter(mark -> mark.getValue().sequenceNumber() >= 0)
                 .filter(mark -> !description.partitions().contains(mark.getKey())
                         || comparison.at(marks, mark.getKey(), mark.getValue()).isForeign())
-                .map(mark -> "event %s of partition %s".formatted(mark.getValue().sequenceNumber(), mark.getKey()))
+                .map(mark ->
+                        "event %s of partition %s".formatted(mark.getValue().sequenceNumber(), mark.getKey()))
                 .findFirst();
     }
 

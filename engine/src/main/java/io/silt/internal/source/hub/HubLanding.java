@@ -1,6 +1,5 @@
 package io.silt.internal.source.hub;
 
-import java.util.HashMap;
 import io.silt.SiltException;
 import io.silt.internal.delta.DeltaTable;
 import io.silt.internal.pipeline.SourceSpec;
@@ -15,6 +14,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,6 +79,9 @@ public final class HubLanding implements AutoCloseable {
      */
     public long ingest(@Nullable String namespace, String partition, List<HubEvent> delivered) {
         Optional<HubAddress> origin = origin(namespace);
+        if (connection != null && connection.generations().wasRefused()) {
+            connection.survey().identify();
+        }
         Instant deadline = clock.instant().plus(REPAIR_BUDGET);
         List<HubEvent> rest = delivered;
         long written = 0;

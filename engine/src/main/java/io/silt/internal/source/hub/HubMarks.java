@@ -1,9 +1,9 @@
 package io.silt.internal.source.hub;
 
-import java.util.Collection;
 import io.silt.internal.delta.SiltMarks;
 import io.silt.internal.delta.Snapshot;
 import io.silt.internal.util.Micros;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

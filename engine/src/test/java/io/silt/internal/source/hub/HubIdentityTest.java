@@ -248,6 +248,23 @@ class HubIdentityTest {
     }
 
     @Test
+    void aRefusedHubBehindAnAliasStaysRefusedWhenItsNumbersReachTheMark() {
+        send(west, 0, 0, "ab");
+        on(west).run();
+        east.named("west").recreate(at(0.5));
+        List<HubEvent> events = send(east, 0, 5, "xyz");
+        try (Pipeline pipeline = on(east).open()) {
+            for (List<HubEvent> delivery : List.of(events.subList(0, 2), events.subList(2, 3))) {
+                assertThatThrownBy(() -> pipeline.ingest("hub", "west", "0", delivery))
+                        .hasMessageContaining(MOVE);
+            }
+            move(east, false);
+            pipeline.ingest("hub", "west", "0", events.subList(2, 3));
+        }
+        assertThat(landed()).isEqualTo("abxyz");
+    }
+
+    @Test
     void aTableWithStepsStandsForItsLandingTable() {
         String tables = """
                 parsed: {from: {eventHubs: {name: hub}}, sql: SELECT body FROM input}

@@ -59,8 +59,8 @@ class SkippedDeliveryTest {
 
     @Test
     void latestWithoutAConnectionDoesNotPassOverASkippedFirstBatch() {
-        Project project = project("startingPosition: latest")
-                .with(environment -> environment.withHubs(spec -> Optional.empty()));
+        Project project =
+                project("startingPosition: latest").with(environment -> environment.withHubs(spec -> Optional.empty()));
         project.clock.set(at(0));
         project.using(pipeline -> pipeline.ingest("hub", "1", List.of(hub.send(1, at(0), "a"))));
         hub.send(0, at(1), "b");
@@ -74,7 +74,8 @@ class SkippedDeliveryTest {
                 bronze: {from: {eventHubs: {name: hub}}}
                 other: {from: {eventHubs: {name: hub}}}""");
         pause(project, true);
-        assertThatThrownBy(() -> deliver(project, hub.send(0, at(0), "a"))).hasMessageContaining("bronze: It is paused");
+        assertThatThrownBy(() -> deliver(project, hub.send(0, at(0), "a")))
+                .hasMessageContaining("bronze: It is paused");
         assertThat(project.rows("other", "body")).containsExactly("a");
         pause(project, false);
         deliver(project, hub.send(0, at(1), "b"));

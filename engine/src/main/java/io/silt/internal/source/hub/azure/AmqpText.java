@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.silt.internal.source.hub.PropertyJson;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -35,8 +36,7 @@ final class AmqpText {
         if (value instanceof String text) {
             return text;
         }
-        JsonNode json = json(value);
-        return json.isNull() ? null : json.isContainerNode() ? json.toString() : json.asText();
+        return PropertyJson.text(json(value));
     }
 
     static byte[] bytes(Binary binary) {

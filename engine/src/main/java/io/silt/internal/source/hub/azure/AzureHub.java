@@ -1,11 +1,11 @@
 package io.silt.internal.source.hub.azure;
 
-import java.util.Optional;
-import io.silt.internal.source.hub.HubAddress;
 import io.silt.SiltException;
 import io.silt.internal.source.hub.Hub;
+import io.silt.internal.source.hub.HubAddress;
 import io.silt.internal.source.hub.HubEvent;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A hub in Azure. The SDK is loaded by the first question, so a cold start that asks none does not wait for it. */

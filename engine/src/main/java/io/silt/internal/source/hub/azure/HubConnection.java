@@ -1,17 +1,17 @@
 package io.silt.internal.source.hub.azure;
 
-import java.util.regex.Pattern;
-import io.silt.internal.source.hub.HubAddress;
 import com.azure.core.amqp.AmqpRetryOptions;
 import com.azure.core.amqp.ProxyOptions;
 import com.azure.messaging.eventhubs.EventHubClientBuilder;
 import io.silt.SiltException;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.SourceSpec;
+import io.silt.internal.source.hub.HubAddress;
 import io.silt.internal.storage.azure.AzureIdentity;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Where a hub is and how to sign in to it, from the settings that the Functions trigger reads too. */

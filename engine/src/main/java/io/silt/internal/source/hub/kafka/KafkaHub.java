@@ -55,7 +55,7 @@ public final class KafkaHub implements LogHub {
             if (topic.topicId() == null || topic.topicId().equals(Uuid.ZERO_UUID)) {
                 throw new SiltException("The brokers give " + spec.title()
                         + " no id, so Silt could not tell if it were created anew. Use Kafka 2.8 or later. "
- + "If this is Event Hubs' Kafka endpoint, read the hub with 'eventHubs' instead.");
+                        + "If this is Event Hubs' Kafka endpoint, read the hub with 'eventHubs' instead.");
             }
             clients.noteTopic(topic.topicId().toString());
             return new Topic(

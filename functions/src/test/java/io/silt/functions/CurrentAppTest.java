@@ -1,0 +1,103 @@
+package io.silt.functions;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.silt.internal.pipeline.Settings;
+import io.silt.internal.runtime.Environment;
+import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.source.hub.Hub;
+import io.silt.internal.source.hub.HubEvent;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CurrentAppTest {
+    @TempDir
+    Path folder;
+
+    private final AtomicInteger closedHubs = new AtomicInteger();
+    private final Environment environment =
+            Environment.of(new Settings(Map.of())).withHubs(spec -> Optional.of(new EmptyHub()));
+
+    private final class EmptyHub implements Hub {
+        @Override
+        public Description describe() {
+            return new Description(Instant.EPOCH, List.of("0"));
+        }
+
+        @Override
+        public Extent extent(String partition) {
+            return new Extent(0, -1, Instant.EPOCH);
+        }
+
+        @Override
+        public List<HubEvent> read(String partition, Range range) {
+            return List.of();
+        }
+
+        @Override
+        public void close() {
+            closedHubs.incrementAndGet();
+        }
+    }
+
+    /** Writes, as another engine would, the table that the app reads. */
+    private void writeForeign(String file, String columns) throws IOException {
+        Files.writeString(Files.createDirectories(folder.resolve("inbox")).resolve(file), "{\"a\": 1, \"b\": 2}");
+        Path other = Files.writeString(
+                folder.resolve("other.yaml"),
+                "{storage: other, tables: {t: {from: {files: {path: inbox}}, parse: {columns: {%s}}}}}"
+                        .formatted(columns));
+        try (Pipeline pipeline = Pipeline.open(other, environment, getClass().getClassLoader())) {
+            pipeline.runAvailableNow(() -> false);
+        }
+    }
+
+    @Test
+    void anOutdatedAppIsReplacedAtOnceAndClosedAfterItsLastInvocation() throws IOException {
+        writeForeign("1.json", "a: long");
+        Files.writeString(
+                folder.resolve("pipeline.yaml"),
+                "{storage: lake, tables: {copy: {from: {delta: {path: other/t}}}, raw: {from: {eventHubs: {name: hub}}}}}");
+        CurrentApp current = new CurrentApp(() -> new App(folder, environment));
+        App old = current.get();
+        writeForeign("2.json", "a: long, b: long");
+        assertThatThrownBy(() -> old.pipeline().tick(() -> false)).hasMessageContaining("have changed");
+
+        CompletableFuture<Void> ticking = new CompletableFuture<>();
+        CompletableFuture<Void> finish = new CompletableFuture<>();
+        CompletableFuture<Boolean> tick =
+                CompletableFuture.supplyAsync(() -> old.pipeline().tick(() -> {
+                    ticking.complete(null);
+                    finish.join();
+                    return true;
+                }));
+        ticking.join();
+        CompletableFuture<App> next = CompletableFuture.supplyAsync(current::get, work -> new Thread(work).start());
+        try {
+            assertThat(next).succeedsWithin(Duration.ofSeconds(20)).isNotSameAs(old);
+        } finally {
+            finish.complete(null);
+        }
+        tick.join();
+        assertThat(closedHubs).hasValue(0);
+        old.close();
+        assertThat(closedHubs).hasValue(1);
+
+        try (App fresh = next.join();
+                Pipeline pipeline = fresh.pipeline()) {
+            pipeline.tick(() -> false);
+            assertThat(pipeline.status().get(0).rows()).isEqualTo(2);
+        }
+    }
+}
