@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.Supplier;
@@ -75,6 +76,7 @@ final class Benchmarks {
         all.put("ingest", Benchmarks::ingest);
         all.put("cold", Benchmarks::cold);
         all.put("size", Benchmarks::size);
+        all.put("errors", Benchmarks::errors);
         all.put("cloud", Benchmarks::cloud);
         all.put("contention", Benchmarks::contention);
         for (String name : arguments.length == 0 ? all.keySet() : List.of(arguments)) {
@@ -230,6 +232,30 @@ final class Benchmarks {
         percentiles(
                 "with 100,000 files a table",
                 batches(SiltBatches.Case.MANY_FILES, folder, 300, SiltBatches.BATCH, SiltBatches.PRELOAD));
+    }
+
+    /** One in 101 events has a battery level of 0. */
+    private static void errors(Path folder) throws IOException {
+        for (String step : new TreeSet<>(BadRowBatches.STEPS.keySet())) {
+            for (int size : List.of(1000, 100_000)) {
+                double[] millis = new double[2];
+                for (int below = 0; below < millis.length; below++) {
+                    millis[below] = Child.run(Child.java(
+                                    List.of(),
+                                    Child.SILT,
+                                    BadRowBatches.class,
+                                    Files.createTempDirectory(folder, "run"),
+                                    step,
+                                    below,
+                                    size > 1000 ? 9 : 90,
+                                    size))
+                            .median();
+                }
+                row(
+                        "A failing cast in %s, %,d rows | clean %.0f ms | 1%% fail %.0f ms",
+                        step, size, millis[0], millis[1]);
+            }
+        }
     }
 
     private static void ingest(Path folder) throws IOException {
