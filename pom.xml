@@ -158,6 +158,7 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>${test.jvm.flags}</argLine>
+            <excludedGroups>${skipped.tags}</excludedGroups>
             <systemPropertyVariables>
               <silt.root>${maven.multiModuleProjectDirectory}</silt.root>
             </systemPropertyVariables>

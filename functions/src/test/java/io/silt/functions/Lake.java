@@ -52,7 +52,7 @@ final class Lake {
 
     Pipeline open() {
         return Pipeline.open(
-                Host.APP.resolve("pipeline.yaml"),
+                Host.APP.resolve(settings.getOrDefault(App.PIPELINE, "pipeline.yaml")),
                 Environment.of(new Settings(settings)),
                 getClass().getClassLoader());
     }

@@ -1,11 +1,11 @@
 package io.silt.internal.delta;
 
-import io.silt.internal.sql.RowSize;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import io.silt.internal.schema.Schema;
+import io.silt.internal.sql.RowSize;
 import io.silt.internal.sql.Session;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -89,7 +89,8 @@ public final class Compaction {
             List<DataFile> run = new ArrayList<>();
             for (DataFile file : partition) {
                 boolean settled = thorough || now - file.modified() > SETTLING.toMillis();
-                if (file.size() < (settled ? SMALL_BYTES : TINY_BYTES) && !file.path().contains("part-" + FULL)) {
+                if (file.size() < (settled ? SMALL_BYTES : TINY_BYTES)
+                        && !file.path().contains("part-" + FULL)) {
                     run.add(file);
                 } else {
                     groups.addAll(worthMerging(run, thorough, newest));
@@ -125,7 +126,10 @@ public final class Compaction {
         try (Session.Scope scope = session.scope()) {
             session.forEach(
                     "SELECT %s, sum((%s)::BIGINT)::BIGINT FROM (%s) GROUP BY 1"
-                            .formatted(DeltaTable.FILE, RowSize.of(metadata.schema()), table.scan(session, metadata.schema(), files)),
+                            .formatted(
+                                    DeltaTable.FILE,
+                                    RowSize.of(metadata.schema()),
+                                    table.scan(session, metadata.schema(), files)),
                     row -> sizes[row.getInt(1)] = row.getLong(2));
         }
         List<Group> groups = new ArrayList<>();
@@ -150,7 +154,11 @@ public final class Compaction {
             long modified = group.get(group.size() - 1).modified();
             Schema stored = metadata.schema().without(metadata.partitionColumns());
             return new FileWriter(table.location(), "", session)
-                            .file(part.isFull() ? FULL : "", stored, group.get(0).partition(), table.read(session, stored, group))
+                            .file(
+                                    part.isFull() ? FULL : "",
+                                    stored,
+                                    group.get(0).partition(),
+                                    table.read(session, stored, group))
                             .map(file -> file.modifiedAt(modified))
                             .stream()
                             .toList();

@@ -1,6 +1,5 @@
 package io.silt.internal.runtime;
 
-import io.silt.internal.source.RowWeight;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
@@ -10,6 +9,7 @@ import io.silt.internal.checkpoint.StateStore;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.delta.DeltaTable;
 import io.silt.internal.operator.QueryPlan;
+import io.silt.internal.source.RowWeight;
 import io.silt.internal.sql.Session;
 import io.silt.internal.util.Micros;
 import java.time.Instant;
@@ -32,7 +32,9 @@ record Repairs(
                 superseded,
                 requireNonNull(query.sources().get(QueryPlan.FROM)),
                 reasons,
-                environment.limits().weighedBy(RowWeight.before(query.spec().steps().parse())));
+                environment
+                        .limits()
+                        .weighedBy(RowWeight.before(query.spec().steps().parse())));
         BatchSizer sizer = new BatchSizer(query);
         while (sizer.retrying(() -> journal.attempt(() -> replayPart(replay, sizer)))) {
             if (stop.getAsBoolean()) {

@@ -96,10 +96,10 @@ public final class Replay {
                         reasons.isEmpty() ? "true" : "reason IN (" + commas(reasons, Sql::literal) + ")"));
         String whole = "FROM " + wanted + " WHERE _silt_whole";
         // The records of one event share a key, and so leave the quarantine table together.
-        Session.Table keys = session.materialize("""
+        Session.Table keys = session.materialize(
+                """
                 SELECT DISTINCT %s FROM (SELECT *, row_number() OVER (ORDER BY _silt_n) AS n, sum(_silt_bytes) OVER (ORDER BY _silt_n) AS bytes %s)
-                WHERE n = 1 OR (n <= %s AND bytes <= %s)""".formatted(
-                        KEY_NAMES, whole, Math.min(maxRows, limits.rows()), limits.textBytes()));
+                WHERE n = 1 OR (n <= %s AND bytes <= %s)""".formatted(KEY_NAMES, whole, Math.min(maxRows, limits.rows()), limits.textBytes()));
         Session.Table taken = session.materialize(
                 "SELECT stored.*, _silt_n FROM (%s) stored JOIN (FROM (%s) SEMI JOIN %s USING (%s)) USING (%s, %s)"
                         .formatted(scan, whole, keys, KEY_NAMES, DeltaTable.FILE, DeltaTable.ROW_IN_FILE));

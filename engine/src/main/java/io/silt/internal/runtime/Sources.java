@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.silt.internal.operator.QueryPlan;
-import io.silt.internal.pipeline.ParseSpec;
 import io.silt.internal.pipeline.SourceSpec;
 import io.silt.internal.pipeline.TableReading;
 import io.silt.internal.pipeline.TableSpec;

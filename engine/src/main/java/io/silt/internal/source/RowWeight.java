@@ -36,7 +36,8 @@ public record RowWeight(int recordBytes, boolean parsesLists) {
             return UNPARSED;
         }
         List<DataType> values = values(parse.columns()).toList();
-        return new RowWeight(values.size() * RowSize.VALUE_BYTES, !values.stream().allMatch(DataType::isFlat));
+        return new RowWeight(
+                values.size() * RowSize.VALUE_BYTES, !values.stream().allMatch(DataType::isFlat));
     }
 
     private static Stream<DataType> values(DataType type) {
@@ -71,7 +72,8 @@ public record RowWeight(int recordBytes, boolean parsesLists) {
         String size = binary ? unpackedSize(body.sql()) : "strlen(" + text + ")";
         String copies = "%1$s * greatest(1, least(%2$s, %1$s // %3$s))".formatted(size, MOST_COPIES, SMALL_BODY);
         String records = recordBytes < WIDE_RECORD ? "1" : count('{', text);
-        String items = parsesLists ? "CASE WHEN %s > %s THEN %s END".formatted(size, SMALL_BODY, count(',', text)) : "0";
+        String items =
+                parsesLists ? "CASE WHEN %s > %s THEN %s END".formatted(size, SMALL_BODY, count(',', text)) : "0";
         return "greatest(0, %s, %s * %s, %s * %s)".formatted(copies, records, recordBytes, items, ITEM_BYTES);
     }
 

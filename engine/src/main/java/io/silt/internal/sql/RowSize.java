@@ -13,7 +13,9 @@ public final class RowSize {
 
     /** An expression over a row with these columns. */
     public static String of(Schema schema) {
-        return sum(schema.columns().stream().map(column -> size(column.sql(), column.type(), 0)).toList());
+        return sum(schema.columns().stream()
+                .map(column -> size(column.sql(), column.type(), 0))
+                .toList());
     }
 
     private static String size(String value, DataType type, int depth) {

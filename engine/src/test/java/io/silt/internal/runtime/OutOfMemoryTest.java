@@ -110,8 +110,10 @@ class OutOfMemoryTest {
 
     @Test
     void aReplayIsHalvedTooAndLeavesWhatIsStillTooLarge() {
-        Project project = project("raw", "expect: {none: v < 0}", events(6, 2, 101)).run();
-        project.tables("raw: {from: {files: {path: inbox}}}\nout: {from: raw, %s, %s}".formatted(Project.PARSE, HUNGRY));
+        Project project =
+                project("raw", "expect: {none: v < 0}", events(6, 2, 101)).run();
+        project.tables(
+                "raw: {from: {files: {path: inbox}}}\nout: {from: raw, %s, %s}".formatted(Project.PARSE, HUNGRY));
 
         assertThat(ReplayTest.replay(project, "out")).isEqualTo(new Replay.Result(6, 5, 1, 0));
         assertThat(project.rows("out", "id")).containsExactly("e0", "e1", "e3", "e4", "e5");

@@ -73,7 +73,8 @@ class UncompressedSizeTest {
             }
             for (boolean finished = false; !finished; ) {
                 int before = batches(project).size();
-                finished = project.using(pipeline -> pipeline.runAvailableNow(() -> batches(project).size() > before));
+                finished = project.using(pipeline ->
+                        pipeline.runAvailableNow(() -> batches(project).size() > before));
             }
         }
         assertThat(batches(project)).hasSizeGreaterThan(6);

@@ -1,6 +1,5 @@
 package io.silt.internal.source.hub;
 
-import java.util.Iterator;
 import io.silt.SiltException;
 import io.silt.internal.delta.Change;
 import io.silt.internal.delta.DataFile;
@@ -21,6 +20,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -183,7 +183,8 @@ final class LandingTable {
     /** Writes one file after another, since DuckDB holds several copies of all that goes into one. */
     private List<DataFile> store(List<Advance> advances) {
         Iterator<Map.Entry<String, HubEvent>> events = advances.stream()
-                .flatMap(advance -> advance.events().stream().map(event -> Map.entry(advance.lane().partition(), event)))
+                .flatMap(advance -> advance.events().stream()
+                        .map(event -> Map.entry(advance.lane().partition(), event)))
                 .iterator();
         List<DataFile> files = new ArrayList<>();
         while (events.hasNext()) {
@@ -191,7 +192,9 @@ final class LandingTable {
                 String rows = session.load(RawTables.EVENTS.definitions(), appender -> {
                     for (long bytes = 0; bytes < FILE_BYTES && events.hasNext(); ) {
                         Map.Entry<String, HubEvent> next = events.next();
-                        next.getValue().appendTo(appender.beginRow(), next.getKey()).endRow();
+                        next.getValue()
+                                .appendTo(appender.beginRow(), next.getKey())
+                                .endRow();
                         bytes += next.getValue().bodyBytes();
                     }
                 });
