@@ -1,18 +1,21 @@
 package io.silt.internal.pipeline;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.util.Suggestion;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Reads {@code parse.formats}. */
 final class FormatsReader {
-    private static final List<String> UNITS =
-            Stream.of(EpochUnit.values()).map(EpochUnit::toString).toList();
+    private static final Map<String, EpochUnit> UNITS =
+            new TreeMap<>(Stream.of(EpochUnit.values()).collect(toMap(EpochUnit::toString, unit -> unit)));
 
     private FormatsReader() {}
 
@@ -27,7 +30,8 @@ final class FormatsReader {
                 throw format.invalid("the column is of type %s. Declare it as a timestamp or a date, or leave this out"
                         .formatted(column.type()));
             }
-            units.put(column.name(), EpochUnit.values()[UNITS.indexOf(format.oneOf(UNITS.toArray(String[]::new)))]);
+            String unit = format.oneOf(UNITS.keySet().toArray(String[]::new));
+            units.put(column.name(), requireNonNull(UNITS.get(unit)));
         });
         return units;
     }
