@@ -35,16 +35,16 @@ final class BatchSizer {
     }
 
     private final MicroBatch.Query query;
-    private volatile long maxRows = UNRESTRICTED;
-    private volatile int batchesAtThisSize;
-    private volatile boolean lastTry;
+    private long maxRows = UNRESTRICTED;
+    private int batchesAtThisSize;
+    private boolean lastTry;
 
     BatchSizer(MicroBatch.Query query) {
         this.query = query;
     }
 
     /** Runs a step that calls {@link #read} and {@link #prepare}, as often as those ask for it. */
-    boolean retrying(BooleanSupplier step) {
+    synchronized boolean retrying(BooleanSupplier step) {
         lastTry = false;
         while (true) {
             Lock turn = takeTurn();
