@@ -14,6 +14,7 @@ import io.silt.internal.schema.TypeParser;
 import io.silt.internal.source.RawTables;
 import io.silt.internal.sql.JavaValues;
 import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.QueryException;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Json;
@@ -22,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.duckdb.DuckDBAppender;
 import org.jspecify.annotations.Nullable;
 
@@ -99,13 +101,12 @@ final class Parse implements RowStep {
             rest = parseUniform(rows, parsed, tray);
         }
         if (spec.records() == null && rest.isPresent()) {
-            rest = settle(
-                    rest.get(), session.materialize(usual.typed(UsualRecords.texts(rest.get(), bytes))), parsed, tray);
+            rest = parseUsual(rest.get(), UsualRecords.texts(rest.get(), bytes), parsed, tray);
         }
         if (rest.isPresent()) {
             String elements = session.materialize(usual.elements(UsualRecords.texts(rest.get(), bytes)))
                     .query();
-            rest = settle(rest.get(), session.materialize(usual.typed(elements)), parsed, tray);
+            rest = parseUsual(rest.get(), elements, parsed, tray);
             tray.cutInto("SELECT %s AS row_id, encode(%s) AS body FROM (%s)%s"
                     .formatted(
                             Lineage.ROW,
@@ -144,6 +145,21 @@ final class Parse implements RowStep {
                         typed.rows());
         template = fitsMost ? guess : null;
         return rest;
+    }
+
+    /** Adds the events whose records all have the usual shape, and returns the others. */
+    private Optional<String> parseUsual(String events, String texts, List<String> parsed, Tray tray) {
+        Session.Table typed;
+        try {
+            typed = tray.session().materialize(usual.typed(texts));
+        } catch (QueryException failure) {
+            if (filter == null || !failure.isCausedByValue()) {
+                throw failure;
+            }
+            // TRY lets a few errors of 'where' through, such as an unknown time zone.
+            return Optional.of(events);
+        }
+        return settle(events, typed, parsed, tray);
     }
 
     /** Adds the records that DuckDB was sure of, and returns the events with one that it was not. */
@@ -194,8 +210,13 @@ final class Parse implements RowStep {
         if (filter == null) {
             return records;
         }
-        Session.Table judged = tray.session()
-                .materialize("SELECT *, " + filter.picks("decode(body)") + " AS picked FROM (" + records + ")");
+        String picks = filter.picks("decode(body)");
+        Session.Table judged = tray.materialize(
+                "parse.where",
+                FallibleQuery.of(
+                        some -> "SELECT *, " + picks + " AS picked FROM (" + some + ")",
+                        Probe.over(UnaryOperator.identity(), List.of())),
+                records);
         tray.reject(
                 judged.query(),
                 "picked IS NULL",

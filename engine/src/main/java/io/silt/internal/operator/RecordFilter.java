@@ -44,7 +44,9 @@ final class RecordFilter {
 
     /** Whether a record, given as JSON text, is wanted; null if the condition fails on it. */
     String picks(String json) {
-        return "try(coalesce(" + condition.replace(JSON, json) + ", false))";
+        // Without the CASE, DuckDB would lift a common subexpression out of the TRY.
+        return "CASE WHEN %s IS NOT NULL THEN try(coalesce(%s, false)) END"
+                .formatted(json, condition.replace(JSON, json));
     }
 
     // Taken for a field, a guess at the record's name would filter out everything.

@@ -57,7 +57,10 @@ class ExtremeValuesTest {
             "year(d::DATE + INTERVAL 9000 YEARS)",
             "len(timezone(if(s = ''n/a'', s, ''UTC''), t)::VARCHAR)",
             "list_sum([y::INTEGER FOR y IN [s]])");
-    private static final List<String> FILTERS = List.of("true");
+    private static final List<String> FILTERS = List.of(
+            "true",
+            "coalesce(s::INTEGER + s::INTEGER, 0) <> 2",
+            "timezone(if(s = ''('', s, ''UTC''), now()) IS NOT NULL");
     private static final String TIME = "watermark: {column: t, delay: 2m}, ";
     private static final String RISKY =
             "total: sum(i), wide: sum(m), mean: avg(m), spread: stddev(x), own: 'sum(%1$s)'";
