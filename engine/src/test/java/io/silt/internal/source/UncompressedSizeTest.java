@@ -63,9 +63,10 @@ class UncompressedSizeTest {
         int sent = 0;
         for (int round = 0; round < 2; round++) {
             for (int commit = 0; commit < 3; commit++) {
+                int minute = 3 * round + commit;
                 for (int i = 0; i < 20; i++, sent++) {
                     String key = random.nextInt(20) == 0 ? LARGE : "k";
-                    hub.send(random.nextInt(2), at(sent / 20), event("e" + sent, key, sent / 20, 1));
+                    hub.send(random.nextInt(2), at(minute), event("e" + sent, key, minute, 1));
                 }
                 try (Pipeline pipeline = project.open()) {
                     pipeline.catchUpTable("raw", () -> false);
