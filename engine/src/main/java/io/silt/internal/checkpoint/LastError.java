@@ -2,7 +2,7 @@ package io.silt.internal.checkpoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.silt.SiltException;
+import io.silt.internal.storage.DamagedFileException;
 import io.silt.internal.storage.Location;
 import io.silt.internal.util.Json;
 import java.io.UncheckedIOException;
@@ -20,7 +20,7 @@ public record LastError(long time, String message) {
         try {
             return checkpoint.child(FILE).read().map(content -> Json.read(content, LastError.class));
         } catch (UncheckedIOException e) {
-            throw new SiltException(checkpoint.child(FILE) + " is damaged. Delete it.", e);
+            throw new DamagedFileException(checkpoint.child(FILE), "Delete it.", e);
         }
     }
 

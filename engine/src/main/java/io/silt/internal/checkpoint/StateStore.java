@@ -33,6 +33,7 @@ import org.apache.commons.lang3.math.NumberUtils;
  */
 public final class StateStore {
     private static final int MERGE_RUN = 8;
+    private static final String REMEDY = "Restore it, or rebuild the table with silt refresh.";
 
     private final Session session;
     private final Location checkpoint;
@@ -213,9 +214,9 @@ public final class StateStore {
 
     private Session.Table load(StateTable table, String name) {
         try (Session.Scope scope = session.scope()) {
-            Path file = session.fetch(checkpoint.child(name))
-                    .orElseThrow(() -> new SiltException("The state file " + checkpoint.child(name)
-                            + " is missing. Restore it, or rebuild the table with silt refresh."));
+            Path file = session.fetch(checkpoint.child(name), REMEDY)
+                    .orElseThrow(() ->
+                            new SiltException("The state file " + checkpoint.child(name) + " is missing. " + REMEDY));
             String columns = commas(
                     session.describe(table.template()),
                     column -> column.getKey().equals(StateTable.HASH)

@@ -22,6 +22,8 @@ import org.duckdb.DuckDBAppender;
 
 /** Reads and writes log checkpoints in DuckDB, which streams them and so needs no memory for the tombstones. */
 final class LogCheckpoints {
+    private static final String REMEDY =
+            "Restore it from a copy, or delete it if the log still has an earlier checkpoint or its first commit.";
     private static final String TEXTS = "map<string,string>";
     private static final Schema ACTIONS = Schema.of("""
             protocol: struct<minReaderVersion: integer, minWriterVersion: integer,
@@ -132,8 +134,9 @@ final class LogCheckpoints {
     }
 
     private String parquet(String name, LogFiles.Segment log, List<String> sidecars) {
-        String scan = ParquetFile.scan(List.of(
-                session.fetchCurrent(files.folder().child(name)).orElseThrow(() -> files.missing(log.checkpoint()))));
+        String scan =
+                ParquetFile.scan(List.of(session.fetchCurrent(files.folder().child(name), REMEDY)
+                        .orElseThrow(() -> files.missing(log.checkpoint()))));
         Set<String> present =
                 session.describe("FROM " + scan).stream().map(Map.Entry::getKey).collect(toSet());
         if (present.contains("sidecar")) {

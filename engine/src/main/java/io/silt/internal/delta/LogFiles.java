@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
 import io.silt.SiltException;
+import io.silt.internal.storage.DamagedFileException;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StoredObject;
 import io.silt.internal.util.Json;
+import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,6 +27,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The files of a {@code _delta_log} folder. Commits never change, so recent ones are remembered. */
 final class LogFiles {
@@ -87,6 +90,27 @@ final class LogFiles {
 
     byte[] require(long version) {
         return read(version).orElseThrow(() -> missing(version));
+    }
+
+    /** The actions of a version's file. */
+    Commit parse(long version, byte[] content) {
+        try {
+            if (content.length > 0) {
+                return Commit.parse(version, content);
+            }
+            throw damaged(version, null);
+        } catch (UncheckedIOException e) {
+            throw damaged(version, e);
+        }
+    }
+
+    private SiltException damaged(long version, @Nullable Throwable cause) {
+        // So that it is read again once it has been restored.
+        forget();
+        return new DamagedFileException(
+                folder.child(commitName(version)),
+                "Restore it from a copy. Failing that, if Silt makes the table from other input, move its folder away and run silt refresh.",
+                cause);
     }
 
     SiltException missing(long version) {

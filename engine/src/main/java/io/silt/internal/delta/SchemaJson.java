@@ -11,6 +11,7 @@ import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.schema.TypeParser;
 import io.silt.internal.util.Json;
+import java.io.UncheckedIOException;
 import java.util.stream.Stream;
 
 /** Delta's JSON form of a schema. */
@@ -28,6 +29,14 @@ public final class SchemaJson {
 
     public static Schema read(String json) {
         return (Schema) fromJson(Json.parse(json), "/name", "");
+    }
+
+    static boolean hasColumns(String json) {
+        try {
+            return !Json.parse(json).path("fields").isEmpty();
+        } catch (UncheckedIOException notJson) {
+            return false;
+        }
     }
 
     /** Like {@link #read}, with the names that column mapping gives the fields in the files. */

@@ -50,6 +50,7 @@ public final class TransactionLog {
     private LogFiles.Segment segment = LogFiles.Segment.EMPTY;
     private volatile Replay current = new Replay();
     private byte[] lastCommit = new byte[0];
+    private @Nullable String soundSchema;
     private long nextCheckpointTry;
     private long unrestored = -1;
 
@@ -106,11 +107,22 @@ public final class TransactionLog {
 
     private Snapshot readable(Snapshot snapshot) {
         snapshot.protocol().requireReadable(table);
+        String schema = Optional.ofNullable(snapshot.metadata())
+                .map(TableMetadata::schemaJson)
+                .orElse("");
+        if (snapshot.version() >= 0 && !schema.equals(soundSchema)) {
+            if (!SchemaJson.hasColumns(schema)) {
+                throw new SiltException(
+                        "The log of %s holds no schema at version %s, so the table cannot be read. Restore its _delta_log from a copy, or have its writer create the table again."
+                                .formatted(table, snapshot.version()));
+            }
+            soundSchema = schema;
+        }
         return snapshot;
     }
 
     private void advance(byte[] commit) {
-        current.apply(Commit.parse(current.snapshot.version() + 1, commit));
+        current.apply(files.parse(current.snapshot.version() + 1, commit));
         segment = segment.through(current.snapshot.version());
         lastCommit = commit;
     }
@@ -150,7 +162,7 @@ public final class TransactionLog {
 
     /** What one version changed. */
     public Commit commitAt(long version) {
-        return Commit.parse(version, files.require(version));
+        return files.parse(version, files.require(version));
     }
 
     /** When a commit was made: as its writer noted, or else when its file was stored. */

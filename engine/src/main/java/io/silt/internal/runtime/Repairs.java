@@ -10,7 +10,9 @@ import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.delta.DeltaTable;
 import io.silt.internal.operator.QueryPlan;
 import io.silt.internal.source.RowWeight;
+import io.silt.internal.source.Source;
 import io.silt.internal.sql.Session;
+import io.silt.internal.storage.DamagedFileException;
 import io.silt.internal.util.Micros;
 import java.time.Instant;
 import java.util.List;
@@ -110,10 +112,7 @@ record Repairs(
                             && identity.contains(
                                     requireNonNull(record.query().fingerprint().get(QueryStage.SOURCE)))
                             && checkpoint.hasState(record))
-                    .flatMap(record -> query.sources().values().stream()
-                            .flatMap(source ->
-                                    source.missingHistory(new MicroBatch(query, record, now()).context()).stream())
-                            .findFirst())
+                    .flatMap(this::missingHistory)
                     .ifPresent(missing -> {
                         throw new SiltException(
                                 missing
@@ -134,6 +133,18 @@ record Repairs(
             }
             return from;
         });
+    }
+
+    private Optional<String> missingHistory(BatchRecord record) {
+        Source.Context context = new MicroBatch(query, record, now()).context();
+        try {
+            return query.sources().values().stream()
+                    .flatMap(source -> source.missingHistory(context).stream())
+                    .findFirst();
+        } catch (DamagedFileException e) {
+            // As with state that is gone, the rebuild is the remedy.
+            return Optional.empty();
+        }
     }
 
     /** Starts over. The following runs rebuild the table, and the one that catches up shows it to readers. */

@@ -69,10 +69,13 @@ public final class Session implements AutoCloseable {
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+    private static final String RESTORE_DATA_FILE =
+            "Restore it from a copy. Failing that, if Silt makes its table from other input, rebuild that table with silt refresh.";
 
     private final DuckDBConnection connection;
     private final Scratch scratch;
     private final FileCache files;
+    private final ReadFiles readFiles;
     private final Deque<Runnable> cleanups = new ArrayDeque<>();
     private final Map<Location, CompletableFuture<Void>> uploads = new LinkedHashMap<>();
     private boolean overlapsUploads;
@@ -82,6 +85,7 @@ public final class Session implements AutoCloseable {
         this.connection = connection;
         this.scratch = scratch;
         this.files = files;
+        this.readFiles = new ReadFiles(connection, files);
     }
 
     public Scope scope() {
@@ -127,7 +131,10 @@ public final class Session implements AutoCloseable {
         try (Statement statement = connection.createStatement()) {
             return work.on(statement);
         } catch (SQLException e) {
-            throw new QueryException(e);
+            QueryException failure = new QueryException(e);
+            scratch.requireRoom(e);
+            readFiles.requireSound(failure);
+            throw failure;
         } finally {
             LOG.trace("{} us: {}", (System.nanoTime() - start) / 1000, sql);
         }
@@ -203,6 +210,7 @@ public final class Session implements AutoCloseable {
         try (DuckDBAppender appender = connection.createAppender("temp", "main", table.name())) {
             loader.load(appender);
         } catch (SQLException e) {
+            scratch.requireRoom(e);
             throw new QueryException(e);
         }
         return table.name();
@@ -218,10 +226,15 @@ public final class Session implements AutoCloseable {
         }
     }
 
-    /** A local copy of a file that is never replaced; empty if it does not exist. */
+    /** A local copy of a table's file, which is never replaced; empty if it does not exist. */
     public Optional<Path> fetch(Location file) {
+        return fetch(file, RESTORE_DATA_FILE);
+    }
+
+    /** Like {@link #fetch(Location)}, with what the user is to do should the file be damaged. */
+    public Optional<Path> fetch(Location file, String remedy) {
         Optional.ofNullable(uploads.get(file)).ifPresent(Threads::await);
-        return hold(files.pin(file));
+        return watched(hold(files.pin(file)), file, remedy);
     }
 
     /** Like {@link #fetch}, for several files side by side. */
@@ -235,7 +248,7 @@ public final class Session implements AutoCloseable {
         try {
             Threads.each(List.copyOf(new LinkedHashSet<>(wanted)), file -> pinned.put(file, files.pin(file)));
         } finally {
-            pinned.values().forEach(this::hold);
+            pinned.forEach((file, copy) -> watched(hold(copy), file, RESTORE_DATA_FILE));
         }
         return wanted.stream()
                 .map(file -> requireNonNull(pinned.get(file)).map(FileCache.Pinned::file))
@@ -245,6 +258,18 @@ public final class Session implements AutoCloseable {
     /** A local copy of a file that its owner may replace. */
     public Optional<Path> fetchCurrent(Location file) {
         return file.stat().flatMap(now -> hold(files.pin(file, "@" + now.modified() + "/" + now.size())));
+    }
+
+    /** Like {@link #fetchCurrent(Location)}, for a Parquet file whose damage is not the caller's to deal with. */
+    public Optional<Path> fetchCurrent(Location file, String remedy) {
+        return watched(fetchCurrent(file), file, remedy);
+    }
+
+    private Optional<Path> watched(Optional<Path> copy, Location file, String remedy) {
+        // A table's only other files are deletion vectors, which have checksums.
+        copy.filter(any -> !file.name().endsWith(".bin"))
+                .ifPresent(parquet -> cleanups.push(readFiles.add(parquet, file, remedy)));
+        return copy;
     }
 
     private Optional<Path> hold(Optional<FileCache.Pinned> pinned) {

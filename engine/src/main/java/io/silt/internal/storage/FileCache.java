@@ -83,8 +83,18 @@ public final class FileCache {
             return file;
         } catch (IOException e) {
             FileUtils.deleteQuietly(file.toFile());
+            scratch.requireRoom(e);
             throw new StorageException("Cannot download " + source + ": " + e.getMessage(), e);
         }
+    }
+
+    /** Has a copy downloaded again when it is next asked for. Its file goes as any other does. */
+    public synchronized void discard(Path file) {
+        copies.entrySet().stream()
+                .filter(copy -> copy.getValue().file.equals(file))
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .ifPresent(id -> copies.put("discarded " + file, copies.remove(id)));
     }
 
     private synchronized Optional<Pinned> pinCached(String id) {
