@@ -180,7 +180,7 @@ class DeploymentIT {
                 log.addAll(host.deliver(0, List.of(event)).log());
             }
         }
-        log.add(new TableStatus("t", 0, 0, Duration.ZERO, null, List.of(), BatchHistory.EMPTY, null, null)
+        log.add(new TableStatus("t", 0, 0, Duration.ZERO, null, List.of(), List.of(), BatchHistory.EMPTY, null, null)
                 .toJson()
                 .toString());
         return log.stream().map(Json::parse).toList();

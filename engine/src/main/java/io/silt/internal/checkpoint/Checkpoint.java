@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
+import io.silt.internal.storage.DamagedFileException;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StorageException;
@@ -12,12 +13,14 @@ import io.silt.internal.storage.StoredObject;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Threads;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -34,6 +37,7 @@ public final class Checkpoint {
     private static final Pattern RECORD = Pattern.compile("\\d{20}\\.json");
     private static final int KEPT_RECORDS = 5;
     private static final int MAX_LISTINGS = 100;
+    private static final Duration CLOCK_TOLERANCE = Duration.ofSeconds(15);
 
     private final Location folder;
     private final Location records;
@@ -51,6 +55,26 @@ public final class Checkpoint {
 
     public Optional<Lease> tryLease() {
         return folder.child("lease").tryLease();
+    }
+
+    /**
+     * The present time, or that of the storage if this process's clock is ahead of it. What cannot be undone goes by this.
+     * It costs two requests, unless the last record is recent.
+     */
+    public Instant confirm(Instant now) {
+        Predicate<StoredObject> agrees = file -> !now.isAfter(file.modified().plus(CLOCK_TOLERANCE));
+        if (known.filter(agrees).isPresent()) {
+            return now;
+        }
+        Location probe = folder.child("clock");
+        probe.write(new byte[0]);
+        Optional<Instant> earlier = probe.stat().filter(agrees.negate()).map(StoredObject::modified);
+        earlier.ifPresent(time -> LOG.warn(
+                "This machine's clock says {}, but the storage of {} says {}. Silence and retention go by the storage until the clock is set right.",
+                now,
+                folder,
+                time));
+        return earlier.orElse(now);
     }
 
     /** The number of the highest record; -1 if there is none. */
@@ -104,8 +128,7 @@ public final class Checkpoint {
             }
             return Json.read(content, BatchRecord.class);
         } catch (UncheckedIOException e) {
-            throw new SiltException(
-                    file + " is damaged. Restore it, or delete the checkpoint and run silt refresh.", e);
+            throw new DamagedFileException(file, "Restore it, or delete the checkpoint and run silt refresh.", e);
         }
     }
 

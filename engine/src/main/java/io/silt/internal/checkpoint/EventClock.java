@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param arrival an enqueue time that none of the output so far exceeds, or {@link SiltMarks#NO_ARRIVAL}
  * @param hold the output's {@link SiltMarks#HOLD}
  * @param drainedSince when the input was first found drained; null if anything has come since
+ * @param setBackTo where the watermark was set back to after a clock had run ahead; null if none has
  */
 public record EventClock(
         long watermark,
@@ -21,19 +22,24 @@ public record EventClock(
         Set<String> unsettled,
         long arrival,
         long hold,
-        @Nullable Long drainedSince) {
+        @Nullable Long drainedSince,
+        @Nullable Long setBackTo) {
     static final EventClock START =
-            new EventClock(Micros.NEVER, Map.of(), Set.of(), Micros.NEVER, SiltMarks.NO_HOLD, null);
+            new EventClock(Micros.NEVER, Map.of(), Set.of(), Micros.NEVER, SiltMarks.NO_HOLD, null, null);
 
     public boolean settled() {
         return unsettled.isEmpty();
     }
 
     public EventClock notBefore(long time) {
-        return new EventClock(Math.max(watermark, time), greatest, unsettled, arrival, hold, drainedSince);
+        return new EventClock(Math.max(watermark, time), greatest, unsettled, arrival, hold, drainedSince, setBackTo);
     }
 
     public EventClock drainedSince(@Nullable Long since) {
-        return new EventClock(watermark, greatest, unsettled, arrival, hold, since);
+        return new EventClock(watermark, greatest, unsettled, arrival, hold, since, setBackTo);
+    }
+
+    public EventClock setBackTo(long time) {
+        return new EventClock(time, greatest, unsettled, arrival, hold, null, time);
     }
 }

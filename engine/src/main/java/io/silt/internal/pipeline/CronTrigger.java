@@ -4,6 +4,7 @@ import com.cronutils.model.CronType;
 import com.cronutils.model.definition.CronDefinitionBuilder;
 import com.cronutils.model.time.ExecutionTime;
 import com.cronutils.parser.CronParser;
+import io.silt.internal.util.Clocks;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
@@ -29,8 +30,9 @@ public record CronTrigger(ExecutionTime schedule, ZoneId zone) implements Trigge
 
     @Override
     public boolean isDue(Instant last, Instant now) {
-        return schedule.nextExecution(last.truncatedTo(ChronoUnit.SECONDS).atZone(zone))
-                .filter(next -> !next.toInstant().isAfter(now))
-                .isPresent();
+        return Clocks.isInFuture(last, now)
+                || schedule.nextExecution(last.truncatedTo(ChronoUnit.SECONDS).atZone(zone))
+                        .filter(next -> !next.toInstant().isAfter(now))
+                        .isPresent();
     }
 }

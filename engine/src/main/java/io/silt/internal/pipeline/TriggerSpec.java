@@ -1,5 +1,6 @@
 package io.silt.internal.pipeline;
 
+import io.silt.internal.util.Clocks;
 import java.time.Duration;
 import java.time.Instant;
 
@@ -23,9 +24,9 @@ public sealed interface TriggerSpec permits TriggerSpec.Simple, TriggerSpec.Ever
         }
     }
 
-    /** Whether a query that last ran at {@code last} is due. */
+    /** Whether a query that last ran at {@code last} is due. A time in the future says nothing, so then it is. */
     default boolean isDue(Instant last, Instant now) {
-        if (this instanceof Every every) {
+        if (this instanceof Every every && !Clocks.isInFuture(last, now)) {
             long interval = every.interval().toMillis();
             return Math.floorDiv(now.toEpochMilli(), interval) > Math.floorDiv(last.toEpochMilli(), interval);
         }

@@ -1,8 +1,10 @@
 package io.silt.internal.runtime;
 
 import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.operator.Quarantine;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.runtime.Inspection.Condition;
+import io.silt.internal.util.Micros;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +45,7 @@ final class Diagnosis {
         return halted(record)
                 .or(this::heldUp)
                 .or(this::behind)
+                .or(() -> needsPerson(record))
                 .or(() -> waits.flatMap(WatermarkWaits::holdingSource).map(this::ofItsPart))
                 .or(() -> waits.flatMap(WatermarkWaits::withheldOutput)
                         .map(why -> new Finding(status.rows() == 0 ? Condition.WAITING : Condition.OK, why, null)))
@@ -92,6 +95,20 @@ final class Diagnosis {
                     .map(backlog -> ofItsPart("partition " + backlog.partition() + " is " + lag + " behind"));
         }
         return Optional.of(ofItself(Condition.WAITING, "is " + lag + " behind its input"));
+    }
+
+    /** The tables after it go on, so this is no obstacle. */
+    private Optional<Finding> needsPerson(Optional<BatchRecord> record) {
+        if (!status.warnings().isEmpty()) {
+            return Optional.of(new Finding(Condition.WAITING, "leaves out input; see its warning", null));
+        }
+        return record.map(last -> last.clock().setBackTo())
+                .filter(any -> facts.quarantine().counts().containsKey(Quarantine.Reason.LATE.toString()))
+                .map(time -> new Finding(
+                        Condition.WAITING,
+                        "a wrong clock made rows before %s late; silt refresh takes them in"
+                                .formatted(Micros.toInstant(time)),
+                        null));
     }
 
     private Finding empty(long inputRows) {

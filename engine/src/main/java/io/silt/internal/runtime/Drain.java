@@ -6,10 +6,10 @@ import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.util.Threads;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +26,8 @@ import org.slf4j.LoggerFactory;
 final class Drain {
     private static final Logger LOG = LoggerFactory.getLogger(Drain.class);
     // Longer than the lease of a killed process lasts.
-    private static final Duration LEASE_PATIENCE = Duration.ofSeconds(20);
-    private static final Duration LEASE_POLL = Duration.ofMillis(200);
+    static final Duration LEASE_PATIENCE = Duration.ofSeconds(20);
+    static final Duration LEASE_POLL = Duration.ofMillis(200);
 
     /** Why the tables run. */
     enum Occasion {
@@ -44,7 +44,8 @@ final class Drain {
     // Those that ended without catching up, and all that follow them.
     private final Set<String> behind = new HashSet<>();
     private final Map<Stage, Lease> leases = new HashMap<>();
-    private final List<SiltException> failures = new ArrayList<>();
+    private final Map<Stage, Long> leaseDeadlines = new HashMap<>();
+    private final Map<Stage, SiltException> failures = new LinkedHashMap<>();
     private final Overlap overlap = new Overlap();
     private boolean progressed;
 
@@ -52,6 +53,12 @@ final class Drain {
         this.unfinished = new LinkedHashSet<>(stages);
         this.occasion = occasion;
         this.stop = stop;
+    }
+
+    /** Names tables that have failed and take no part, so that those which look them up wait. */
+    Drain without(Collection<Stage> failed) {
+        failed.forEach(stage -> behind.add(stage.name()));
+        return this;
     }
 
     /** Runs until all are done or it is told to stop. */
@@ -84,16 +91,24 @@ final class Drain {
         return unfinished.isEmpty();
     }
 
-    List<SiltException> failures() {
+    /** Whether a table, or one before it, ended without catching up. */
+    boolean isBehind(Stage stage) {
+        return behind.contains(stage.name());
+    }
+
+    Map<Stage, SiltException> failures() {
         return failures;
     }
 
     private void guarded(Stage stage, Runnable work) {
         try {
             work.run();
+        } catch (Deliveries.LeaseLost e) {
+            release(stage);
+            endFixed.remove(stage);
         } catch (RuntimeException e) {
             if (!stage.gate().wasLostToSpark()) {
-                failures.add(Failures.noted(stage, e));
+                failures.put(stage, Failures.noted(stage, e));
             }
             giveUp(stage);
         }
@@ -115,7 +130,7 @@ final class Drain {
             // A table on Spark is never waited for, so those that look it up go on.
             if (stage.gate().wasOnSpark()) {
                 unfinished.remove(stage);
-                Optional.ofNullable(leases.remove(stage)).ifPresent(Lease::close);
+                release(stage);
             } else {
                 giveUp(stage);
             }
@@ -136,9 +151,11 @@ final class Drain {
                 giveUp(stage);
                 return;
             }
-            Optional<Lease> lease = occasion == Occasion.ON_DEMAND ? Optional.of(awaitLease(stage)) : stage.tryLease();
+            Optional<Lease> lease = occasion == Occasion.ON_DEMAND ? awaitLease(stage) : stage.tryLease();
             if (lease.isEmpty()) {
-                giveUp(stage);
+                if (occasion == Occasion.TRIGGERED) {
+                    giveUp(stage);
+                }
                 return;
             }
             leases.put(stage, lease.get());
@@ -182,18 +199,23 @@ final class Drain {
                         unfinished.stream().anyMatch(stage -> stage.name().equals(table.writtenBy())));
     }
 
-    private Lease awaitLease(Stage stage) {
-        long deadline = System.nanoTime() + LEASE_PATIENCE.toNanos();
+    /** Empty if the table is to ask again on its next turn, so that the others go on meanwhile. */
+    private Optional<Lease> awaitLease(Stage stage) {
         Optional<Lease> lease = stage.tryLease();
-        if (lease.isEmpty()) {
+        if (lease.isEmpty() && !leaseDeadlines.containsKey(stage)) {
             LOG.info("{}: waiting for another process that is running it.", stage.name());
         }
-        while (lease.isEmpty() && System.nanoTime() - deadline < 0 && !stop.getAsBoolean()) {
+        while (lease.isEmpty() && !stop.getAsBoolean()) {
+            long deadline =
+                    leaseDeadlines.computeIfAbsent(stage, absent -> System.nanoTime() + LEASE_PATIENCE.toNanos());
             Threads.sleep(LEASE_POLL);
+            if (System.nanoTime() - deadline > 0) {
+                // For a Delta table, going on without it can waste work, but the checkpoint keeps the result right.
+                return stage.needsLease() ? Optional.empty() : Optional.of(() -> {});
+            }
             lease = stage.tryLease();
         }
-        // Going on without it can waste work, but the checkpoint keeps the result right.
-        return lease.orElse(() -> {});
+        return lease;
     }
 
     private void finishIf(boolean done, Stage stage) {
@@ -213,6 +235,10 @@ final class Drain {
             behind.add(stage.name());
         }
         unfinished.remove(stage);
+        release(stage);
+    }
+
+    private void release(Stage stage) {
         Optional.ofNullable(leases.remove(stage)).ifPresent(Lease::close);
     }
 }

@@ -5,6 +5,7 @@ import io.silt.internal.checkpoint.Control;
 import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.storage.Location;
+import io.silt.internal.util.Cooldown;
 import io.silt.internal.util.Micros;
 import io.silt.internal.util.Secrets;
 import java.time.Clock;
@@ -30,9 +31,9 @@ final class ErrorKeeper {
     private final Supplier<Optional<Control>> ownControl;
     private final Settings settings;
     private final Clock clock;
+    private final Cooldown lastNote = new Cooldown(PAUSE);
+    private final Cooldown lastLook = new Cooldown(PAUSE);
     private String noted = "";
-    private Instant nextNote = Instant.MIN;
-    private Instant nextLook = Instant.MIN;
 
     /** {@code ownControl} fails if the table is another deployment's, whose status is not this one's to change. */
     ErrorKeeper(Location checkpoint, Supplier<Optional<Control>> ownControl, Environment environment) {
@@ -45,15 +46,15 @@ final class ErrorKeeper {
     /** The table has failed. A repeat is written once a minute. */
     synchronized void note(String message) {
         Instant now = clock.instant();
-        nextLook = Instant.MIN;
-        if (message.equals(noted) && now.isBefore(nextNote)) {
+        lastLook.cancel();
+        if (message.equals(noted) && !lastNote.isOver(now)) {
             return;
         }
         try {
             if (ownControl.get().filter(control -> !control.paused()).isPresent()) {
                 new LastError(Micros.of(now), storable(message)).write(checkpoint);
                 noted = message;
-                nextNote = now.plus(PAUSE);
+                lastNote.start(now);
             }
         } catch (RuntimeException e) {
             LOG.debug("Cannot note an error in {}", checkpoint, e);
@@ -63,13 +64,13 @@ final class ErrorKeeper {
     /** The table has worked. Another process's error is looked for once a minute, and not on every batch. */
     synchronized void clear() {
         Instant now = clock.instant();
-        if (now.isBefore(nextLook)) {
+        if (!lastLook.isOver(now)) {
             return;
         }
         noted = "";
         try {
             LastError.remove(checkpoint);
-            nextLook = now.plus(PAUSE);
+            lastLook.start(now);
         } catch (SiltException e) {
             LOG.debug("Cannot clear the error in {}", checkpoint, e);
         }

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.silt.SiltException;
 import io.silt.internal.source.hub.HubOutageException;
-import java.util.List;
+import java.util.Collection;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -48,11 +48,11 @@ final class Failures {
                 && Stream.of(failure.getSuppressed()).allMatch(Failures::isOutage);
     }
 
-    static void throwAny(List<SiltException> failures) {
+    static void throwAny(Collection<SiltException> failures) {
         if (!failures.isEmpty()) {
             SiltException all = new SiltException(
                     failures.stream().map(Throwable::getMessage).collect(joining("\n")),
-                    failures.get(0).getCause());
+                    failures.iterator().next().getCause());
             failures.stream().skip(1).forEach(all::addSuppressed);
             throw all;
         }

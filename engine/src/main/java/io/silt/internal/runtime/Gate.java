@@ -4,9 +4,9 @@ import io.silt.SiltException;
 import io.silt.internal.checkpoint.Control;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.storage.Location;
+import io.silt.internal.util.Cooldown;
 import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 
@@ -24,10 +24,10 @@ public final class Gate {
     private final String deployment;
     private final Clock clock;
     private final ErrorKeeper errors;
+    private final Cooldown lastLook = new Cooldown(MEMORY);
     private boolean mayTakeOver;
     private boolean open;
     private boolean onSpark;
-    private Instant nextLook = Instant.MIN;
 
     Gate(Location checkpoint, Environment environment) {
         Settings settings = environment.settings();
@@ -46,7 +46,7 @@ public final class Gate {
 
     /** Fails if the table is another deployment's. This writes nothing. */
     synchronized Optional<Control> requireOwn() {
-        nextLook = Instant.MIN;
+        lastLook.cancel();
         if (deployment.equals(Control.SPARK)) {
             throw new SiltException("The deployment name 'spark' is reserved. Set " + DEPLOYMENT + " to another.");
         }
@@ -69,11 +69,11 @@ public final class Gate {
 
     /** Claims the table if need be, and says whether it is to run. */
     synchronized boolean isOpen() {
-        if (!clock.instant().isBefore(nextLook)) {
+        if (lastLook.isOver(clock.instant())) {
             Optional<Control> stored = requireOwn();
             if (onSpark) {
                 open = false;
-                nextLook = clock.instant().plus(MEMORY);
+                lastLook.start(clock.instant());
                 return false;
             }
             boolean paused = stored.map(Control::paused).orElse(false);
@@ -86,7 +86,7 @@ public final class Gate {
             }
             mayTakeOver = false;
             open = !paused;
-            nextLook = clock.instant().plus(MEMORY);
+            lastLook.start(clock.instant());
         }
         return open;
     }
@@ -105,7 +105,9 @@ public final class Gate {
     synchronized boolean wasLostToSpark() {
         try {
             boolean lost = isOnSpark();
-            nextLook = lost ? Instant.MIN : nextLook;
+            if (lost) {
+                lastLook.cancel();
+            }
             return lost;
         } catch (SiltException unknown) {
             return false;
@@ -128,7 +130,7 @@ public final class Gate {
     synchronized void takeFromSpark() {
         if (mayTakeOver && isOnSpark()) {
             new Control(deployment, false).write(checkpoint);
-            nextLook = Instant.MIN;
+            lastLook.cancel();
         }
     }
 
@@ -136,6 +138,6 @@ public final class Gate {
     synchronized void setPaused(boolean paused) {
         requireNotOnSpark();
         new Control(Control.read(checkpoint).map(Control::deployment).orElse(Control.LOCAL), paused).write(checkpoint);
-        nextLook = Instant.MIN;
+        lastLook.cancel();
     }
 }

@@ -1,5 +1,7 @@
 package io.silt.internal.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Checkpoint;
@@ -9,6 +11,7 @@ import io.silt.internal.operator.Fingerprint;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Syntax;
+import io.silt.internal.storage.Lease;
 import io.silt.internal.storage.StorageException;
 import io.silt.internal.util.Micros;
 import java.time.Clock;
@@ -23,7 +26,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A query's checkpoint and outputs, kept in step: first the record, then the tables, and never a new record before the
- * last one is published.
+ * last one is published and delivered.
  */
 final class Journal {
     /** Another process has moved the query on. Whatever this one was doing is moot. */
@@ -37,12 +40,14 @@ final class Journal {
 
     private final Checkpoint checkpoint;
     private final Outputs outputs;
+    private final Deliveries deliveries;
     private final Schema schema;
     private final Map<String, String> fingerprint;
     private final Session session;
     private final Clock clock;
     // Null until it is known to be published.
     private @Nullable BatchRecord last;
+    private boolean delivered;
 
     Journal(
             Checkpoint checkpoint,
@@ -53,10 +58,16 @@ final class Journal {
             Clock clock) {
         this.checkpoint = checkpoint;
         this.outputs = outputs;
+        this.deliveries = new Deliveries(checkpoint, outputs, session);
         this.schema = schema;
         this.fingerprint = fingerprint;
         this.session = session;
         this.clock = clock;
+    }
+
+    /** Takes the query's lease; empty while another process has it. */
+    Optional<Lease> tryLease() {
+        return deliveries.tryLease();
     }
 
     /** Does some work, and does it afresh if another process got there first. */
@@ -68,7 +79,7 @@ final class Journal {
                 forget();
             } catch (RuntimeException e) {
                 forget();
-                if (e instanceof StorageException || !isStale()) {
+                if (e instanceof StorageException || e instanceof Deliveries.LeaseLost || !isStale()) {
                     throw e;
                 }
             }
@@ -90,7 +101,21 @@ final class Journal {
         return checkpoint.hasMoved();
     }
 
-    /** The latest record, published. The first call for a new query creates its table. */
+    /** Whether the known record has rows that user code or a hub has yet to get. */
+    boolean owesDelivery() {
+        delivered = delivered || (last != null && !outputs.awaitsDelivery(last));
+        return last != null && !delivered;
+    }
+
+    /** Delivers what the known record owes. */
+    void deliver() {
+        if (owesDelivery()) {
+            deliveries.complete(requireNonNull(last));
+            delivered = true;
+        }
+    }
+
+    /** The latest record, published but perhaps not delivered. The first call for a new query creates its table. */
     BatchRecord current() {
         if (last != null && !checkpoint.hasMoved()) {
             return last;
@@ -109,6 +134,7 @@ final class Journal {
         requireFits(record);
         outputs.sink(record.query(), BatchRecord.TABLE).configure();
         last = record;
+        delivered = false;
         return record;
     }
 
@@ -164,14 +190,17 @@ final class Journal {
                                 null));
     }
 
-    /** Commits and publishes the record that follows {@code previous}. */
+    /** Commits, publishes and delivers the record that follows {@code previous}. */
     BatchRecord commit(BatchRecord previous, BatchRecord record) {
+        deliver();
         last = null;
         if (!checkpoint.append(record)) {
             throw new Superseded();
         }
         outputs.publish(record, session, false);
+        deliveries.complete(record);
         last = record;
+        delivered = true;
         checkpoint.prune(previous, record);
         return record;
     }
@@ -195,7 +224,7 @@ final class Journal {
         } catch (SiltException e) {
             LOG.debug("The old query is broken, which the rebuild mends", e);
         }
-        stored.ifPresent(record -> outputs.sendEvents(record, session));
+        stored.ifPresent(deliveries::complete);
         BatchRecord first = first(stored.map(record -> record.number() + 1).orElse(0L), true, since);
         commit(stored.orElse(first), first);
     }

@@ -21,6 +21,8 @@ import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StoredObject;
+import io.silt.internal.util.Clocks;
+import io.silt.internal.util.Cooldown;
 import io.silt.internal.util.Micros;
 import io.silt.internal.util.Threads;
 import java.time.Clock;
@@ -57,8 +59,8 @@ public final class Maintenance {
     private final Clock clock;
     private final Map<String, Long> compactedAt = new HashMap<>();
     private final Map<String, Instant> vacuumedAt = new HashMap<>();
-    private final Map<String, Instant> expiredAt = new HashMap<>();
-    private final Map<String, Instant> failedAt = new HashMap<>();
+    private final Map<String, Cooldown> expiries = new HashMap<>();
+    private final Map<String, Cooldown> failures = new HashMap<>();
 
     Maintenance(Planner planner, Dependents dependents, Database database, Clock clock) {
         this.planner = planner;
@@ -108,18 +110,17 @@ public final class Maintenance {
     /** Does what is due for the tables that some stages write. A failure only puts that off. */
     synchronized void runDue(List<Stage> stages, BooleanSupplier stop) {
         for (PlannedTable table : planner.written()) {
-            boolean paused = clock.instant()
-                    .isBefore(failedAt.getOrDefault(table.name(), Instant.MIN).plus(PAUSE_AFTER_FAILURE));
+            Cooldown failure = failures.computeIfAbsent(table.name(), absent -> new Cooldown(PAUSE_AFTER_FAILURE));
             Optional<Stage> writer = stages.stream()
                     .filter(stage -> stage.name().equals(table.writtenBy()))
                     .findFirst();
-            if (!paused && !stop.getAsBoolean() && writer.isPresent()) {
+            if (failure.isOver(clock.instant()) && !stop.getAsBoolean() && writer.isPresent()) {
                 try {
                     if (writer.get().gate().isOpen()) {
                         runDue(table, stop);
                     }
                 } catch (RuntimeException e) {
-                    failedAt.put(table.name(), clock.instant());
+                    failure.start(clock.instant());
                     LOG.warn(
                             "Maintenance is put off for {}",
                             Failures.in(table.name(), e).getMessage());
@@ -133,8 +134,7 @@ public final class Maintenance {
         if (!snapshot.exists()) {
             return;
         }
-        if (!clock.instant()
-                .isBefore(expiredAt.getOrDefault(table.name(), Instant.MIN).plus(EXPIRY_INTERVAL))) {
+        if (lastExpiry(table).isOver(clock.instant())) {
             expire(table);
         }
         if (isOn(snapshot, TableOptions.AUTO_COMPACT)
@@ -148,7 +148,7 @@ public final class Maintenance {
                 .folder()
                 .child(table.writer() == null ? "quarantine-vacuumed" : "vacuumed");
         Instant now = clock.instant();
-        Predicate<Instant> isLongAgo = time -> !time.plus(VACUUM_INTERVAL).isAfter(now);
+        Predicate<Instant> isLongAgo = time -> !time.plus(VACUUM_INTERVAL).isAfter(now) || Clocks.isInFuture(time, now);
         Instant known = vacuumedAt.getOrDefault(
                 table.name(),
                 Instant.ofEpochMilli(table.delta().metadata(snapshot).created()));
@@ -173,18 +173,29 @@ public final class Maintenance {
             return;
         }
         Instant now = clock.instant();
+        long known = table.delta().log().known().mark(SiltMarks.EXPIRED).orElse(Micros.NEVER);
+        long wanted = cutoff(table, retain, now);
+        long before = wanted <= known
+                ? wanted
+                : cutoff(table, retain, dependents.checkpointOf(table).confirm(now));
+        try (Session session = database.newSession()) {
+            new RowRemoval(table.delta(), quote(retain.column()) + " < " + Sql.timestamp(before), session)
+                    .commit(Change.Kind.EXPIRE, Map.of(SiltMarks.EXPIRED, Math.max(known, before)));
+        }
+        lastExpiry(table).start(now);
+    }
+
+    private Cooldown lastExpiry(PlannedTable table) {
+        return expiries.computeIfAbsent(table.name(), absent -> new Cooldown(EXPIRY_INTERVAL));
+    }
+
+    private static long cutoff(PlannedTable table, RetainSpec retain, Instant now) {
         // On the hour, so that cold instances do not rewrite the file at the edge time and again.
         Instant cutoff = retain.span()
                 .before(now)
                 .truncatedTo(retain.span().longest().toDays() > 0 ? ChronoUnit.HOURS : ChronoUnit.MINUTES);
         boolean byDay = table.shape().schema().require(retain.column()).type() == DataType.Primitive.DATE;
-        long before = Micros.of(byDay ? cutoff.truncatedTo(ChronoUnit.DAYS) : cutoff);
-        long known = table.delta().log().known().mark(SiltMarks.EXPIRED).orElse(Micros.NEVER);
-        try (Session session = database.newSession()) {
-            new RowRemoval(table.delta(), quote(retain.column()) + " < " + Sql.timestamp(before), session)
-                    .commit(Change.Kind.EXPIRE, Map.of(SiltMarks.EXPIRED, Math.max(known, before)));
-        }
-        expiredAt.put(table.name(), now);
+        return Micros.of(byDay ? cutoff.truncatedTo(ChronoUnit.DAYS) : cutoff);
     }
 
     private static boolean isOn(Snapshot snapshot, String property) {

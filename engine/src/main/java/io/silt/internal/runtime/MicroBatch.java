@@ -259,7 +259,8 @@ final class MicroBatch {
                 unsettled,
                 arrival,
                 query.spec().steps().aggregation() == null ? hold : SiltMarks.NO_HOLD,
-                silent ? before.drainedSince() : null);
+                silent ? before.drainedSince() : null,
+                before.setBackTo());
     }
 
     /** Leaves out the output that the table has kept from before a refresh. Only a row can still come for that time. */

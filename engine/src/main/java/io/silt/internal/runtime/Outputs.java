@@ -7,6 +7,7 @@ import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.Staged;
+import io.silt.internal.delta.DataFile;
 import io.silt.internal.delta.DeltaTable;
 import io.silt.internal.delta.SchemaJson;
 import io.silt.internal.delta.SiltMarks;
@@ -38,6 +39,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The sinks of one query: its table and its quarantine table, or their stand-ins while it is rebuilt. */
@@ -52,6 +54,7 @@ final class Outputs {
     private final Function<Location, TransactionLog> logs;
     private final String refresh;
     private final @Nullable HubSink hub;
+    private final @Nullable WriterSink writer;
     private String shadowOwner = "";
 
     Outputs(
@@ -88,9 +91,10 @@ final class Outputs {
                                 .orElseThrow(() -> new SiltException(
                                         "To publish, set %1$s to a connection string, or %1$s__fullyQualifiedNamespace to use an identity."
                                                 .formatted(publish.connection())))));
-        BatchWriter writer = spec.output().writer();
+        BatchWriter userCode = spec.output().writer();
+        this.writer = userCode == null ? null : new WriterSink(inCheckpoint, userCode);
         if (writer != null) {
-            live.put(BatchRecord.TABLE, new WriterSink(inCheckpoint, writer));
+            live.put(BatchRecord.TABLE, writer);
         }
     }
 
@@ -151,10 +155,31 @@ final class Outputs {
 
     void publish(BatchRecord record, Session session, boolean recovering) {
         IN_PUBLISHING_ORDER.forEach(output -> sink(record.query(), output).publish(record, session, recovering));
-        sendEvents(record, session);
     }
 
-    void sendEvents(BatchRecord record, Session session) {
+    private Stream<DataFile> outbox(BatchRecord record) {
+        return Stream.concat(
+                writer == null || record.query().rebuilding()
+                        ? Stream.empty()
+                        : record.stagedFiles(BatchRecord.TABLE).stream(),
+                hub == null ? Stream.empty() : record.stagedFiles(BatchRecord.EVENTS).stream());
+    }
+
+    /** Whether a record has rows for user code or for a hub. */
+    boolean hasDelivery(BatchRecord record) {
+        return outbox(record).findAny().isPresent();
+    }
+
+    /** Whether they are still undelivered. This asks storage, if there are any. */
+    boolean awaitsDelivery(BatchRecord record) {
+        return outbox(record).anyMatch(file -> inCheckpoint.locate(file).stat().isPresent());
+    }
+
+    /** For {@link Deliveries} to call, once the record is published. */
+    void deliver(BatchRecord record, Session session) {
+        if (writer != null && !record.query().rebuilding()) {
+            writer.deliver(record, session);
+        }
         if (hub != null) {
             hub.publish(record, session);
         }

@@ -16,6 +16,7 @@ import io.silt.internal.source.Source;
 import io.silt.internal.sql.Session;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.storage.StorageException;
+import io.silt.internal.util.Clocks;
 import io.silt.internal.util.Micros;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,6 +25,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -112,7 +114,10 @@ final class QueryStage implements Stage {
     public boolean mayHaveWork() {
         // A record that is out of date is only behind, so it cannot hide new input.
         return journal.attempt(() -> journal.known()
-                .map(record -> record.query().rebuilding() || silence.isWorthALook(record, now()) || !hasRead(record))
+                .map(record -> record.query().rebuilding()
+                        || journal.owesDelivery()
+                        || silence.isWorthALook(record, now())
+                        || !hasRead(record))
                 .orElse(true));
     }
 
@@ -129,11 +134,13 @@ final class QueryStage implements Stage {
             return true;
         }
         if (!trigger().isDue(lastRun, now())
-                && !journal.known().map(BatchRecord::midRun).orElse(true)) {
+                && !journal.known().map(BatchRecord::midRun).orElse(true)
+                && !journal.attempt(journal::owesDelivery)) {
             return false;
         }
         BatchRecord record = journal.attempt(journal::current);
         boolean due = record.midRun()
+                || journal.attempt(journal::owesDelivery)
                 || (record.positions().isEmpty() && trigger() instanceof TriggerSpec.Every)
                 || trigger().isDue(Micros.toInstant(record.time()), now());
         if (due) {
@@ -148,7 +155,7 @@ final class QueryStage implements Stage {
 
     @Override
     public Optional<Lease> tryLease() {
-        return checkpoint.tryLease();
+        return journal.tryLease();
     }
 
     @Override
@@ -193,7 +200,8 @@ final class QueryStage implements Stage {
 
     private boolean tryStep() {
         return journal.attempt(() -> {
-            BatchRecord record = current();
+            BatchRecord record = withSoundWatermark(current());
+            journal.deliver();
             if (record.query().rebuilding()
                     && upstream().stream()
                             .anyMatch(stage -> stage instanceof QueryStage other && other.isRebuilding())) {
@@ -222,6 +230,22 @@ final class QueryStage implements Stage {
             }
             return endFixed && silence.isWorthALook(record, now()) && followClock(record, start);
         });
+    }
+
+    private BatchRecord withSoundWatermark(BatchRecord record) {
+        OptionalLong safe = new RunawayWatermark(definition).earliestSafe(record, table(), now());
+        if (safe.isEmpty()) {
+            return record;
+        }
+        BatchRecord setBack = journal.commit(
+                record,
+                record.next(now(), record.positions(), record.clock().setBackTo(safe.getAsLong()), record.state()));
+        LOG.warn(
+                "{}: its watermark had followed a wrong clock to {}, and is set back to {}. Rows before that are late; silt refresh takes them in.",
+                name(),
+                Micros.toInstant(record.clock().watermark()),
+                Micros.toInstant(safe.getAsLong()));
+        return setBack;
     }
 
     /** A source that held the watermark back may have turned out to have nothing more. */
@@ -290,8 +314,9 @@ final class QueryStage implements Stage {
         Instant finding = now();
         silence.lookedAt(finding);
         boolean drained = confirmDrained(record);
-        Long since = record.clock().drainedSince();
-        if (drained != (since != null)) {
+        Long noted = record.clock().drainedSince();
+        Long since = noted == null || Clocks.isInFuture(Micros.toInstant(noted), finding) ? null : noted;
+        if (drained ? since == null : noted != null) {
             journal.commit(
                     record,
                     record.next(
@@ -303,7 +328,11 @@ final class QueryStage implements Stage {
         if (!drained || since == null || !silence.hasLasted(since, finding)) {
             return false;
         }
-        MicroBatch.Prepared batch = new MicroBatch(query, record, finding).prepare(Map.of(), Micros.of(finding));
+        Instant confirmed = checkpoint.confirm(finding);
+        if (!silence.hasLasted(since, confirmed)) {
+            return false;
+        }
+        MicroBatch.Prepared batch = new MicroBatch(query, record, confirmed).prepare(Map.of(), Micros.of(confirmed));
         boolean moved = batch.record().clock().watermark() > record.clock().watermark();
         if (moved) {
             commit(record, batch, start, List.of());
@@ -348,7 +377,8 @@ final class QueryStage implements Stage {
     }
 
     private void noteMidRun(boolean underWay) {
-        journal.attempt(() -> current().midRun() == underWay
+        // No record may follow one that is undelivered, and this process may not hold the lease.
+        journal.attempt(() -> current().midRun() == underWay || journal.owesDelivery()
                 ? current()
                 : journal.commit(current(), current().next(now()).midRun(underWay)));
     }

@@ -7,10 +7,12 @@ import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.operator.QueryPlan;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.WatermarkSpec;
+import io.silt.internal.util.Cooldown;
 import io.silt.internal.util.Micros;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Decides when the watermark of a drained query follows the clock, so that its last windows close. */
@@ -18,7 +20,7 @@ final class Silence {
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
 
     private final @Nullable Duration idle;
-    private Instant nextLook = Instant.MIN;
+    private final Cooldown lastLook;
 
     Silence(TableSpec spec, QueryPlan plan) {
         this.idle = plan.watermarks().values().stream()
@@ -29,16 +31,16 @@ final class Silence {
                         || !spec.steps().dedup().isEmpty()
                         || spec.steps().join() != null)
                 .orElse(null);
+        this.lastLook = new Cooldown(idle == null ? LONGEST_PAUSE : ObjectUtils.min(idle.dividedBy(4), LONGEST_PAUSE));
     }
 
     /** Whether it is time to ask the sources again. With nothing in the state, nothing waits for the watermark. */
     boolean isWorthALook(BatchRecord record, Instant now) {
-        return idle != null && record.operatorRows() > 0 && !now.isBefore(nextLook);
+        return idle != null && record.operatorRows() > 0 && lastLook.isOver(now);
     }
 
     void lookedAt(Instant now) {
-        Duration pause = requireNonNull(idle).dividedBy(4);
-        nextLook = now.plus(pause.compareTo(LONGEST_PAUSE) < 0 ? pause : LONGEST_PAUSE);
+        lastLook.start(now);
     }
 
     boolean hasLasted(long drainedSince, Instant now) {

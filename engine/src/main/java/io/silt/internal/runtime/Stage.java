@@ -36,6 +36,12 @@ interface Stage extends AutoCloseable {
     /** The lease that keeps two processes from doing the same work; empty while another has it. */
     Optional<Lease> tryLease();
 
+    /** Whether it must never run beside another process, since user code or a hub would get a batch from both. */
+    default boolean needsLease() {
+        return definition().spec().output().writer() != null
+                || definition().spec().output().publish() != null;
+    }
+
     /** The name of a lookup that has input but has yet to take in any, if there is one. */
     default Optional<String> emptyLookup() {
         return Optional.empty();

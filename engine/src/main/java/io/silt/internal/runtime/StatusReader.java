@@ -8,10 +8,12 @@ import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.checkpoint.StateStore;
 import io.silt.internal.delta.TransactionLog;
+import io.silt.internal.source.FileSource;
 import io.silt.internal.source.Source;
 import io.silt.internal.source.hub.Backlog;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
+import io.silt.internal.util.Clocks;
 import io.silt.internal.util.Micros;
 import java.time.Clock;
 import java.time.Duration;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out where the tables stand from storage alone, so it neither writes nor waits for a run. */
@@ -51,6 +54,7 @@ final class StatusReader {
                 found.lag,
                 found.watermark,
                 found.losses,
+                found.warnings,
                 found.totals,
                 found.lastError,
                 found.error);
@@ -66,6 +70,7 @@ final class StatusReader {
         Instant watermark;
 
         List<String> losses = List.of();
+        List<String> warnings = List.of();
         BatchHistory totals = BatchHistory.EMPTY;
 
         @Nullable
@@ -96,14 +101,30 @@ final class StatusReader {
                     .filter(time -> time != Micros.NEVER)
                     .map(Micros::toInstant)
                     .orElse(null);
+            found.warnings =
+                    record.map(last -> warnings(stage.definition(), last)).orElse(List.of());
             found.lag = since(oldestUnread(table, checkpoint, record));
         }
     }
 
+    private List<String> warnings(PlannedTable.Writer table, BatchRecord record) {
+        return Stream.concat(
+                        new RunawayWatermark(table).warning(record.clock(), clock.instant()).stream(),
+                        record.positions().values().stream().flatMap(position -> FileSource.warning(position).stream()))
+                .toList();
+    }
+
     /** A process that did not fail itself takes up to a minute to remove an error. */
-    private static @Nullable LastError unlessMended(
-            @Nullable LastError error, Supplier<List<BatchHistory.Entry>> batches) {
-        return error == null || batches.get().stream().anyMatch(batch -> batch.time() > error.time()) ? null : error;
+    private @Nullable LastError unlessMended(@Nullable LastError error, Supplier<List<BatchHistory.Entry>> batches) {
+        if (error == null) {
+            return null;
+        }
+        boolean mended = batches.get().stream()
+                .reduce((earlier, later) -> later)
+                .filter(last -> last.time() > error.time())
+                .filter(last -> !Clocks.isInFuture(Micros.toInstant(last.time()), clock.instant()))
+                .isPresent();
+        return mended ? null : error;
     }
 
     private Optional<Instant> oldestUnread(PlannedTable table, Checkpoint checkpoint, Optional<BatchRecord> record) {

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param version of the Delta table; -1 until it exists
  * @param lag how long the oldest input that it has not taken in has waited
  * @param losses the runs of events that were given up under {@code failOnDataLoss: false}
+ * @param warnings what a person should act on, although the table runs
  * @param totals over all its batches
  * @param lastError of its last run, unless a batch has succeeded since
  * @param error why the rest could not be found out
@@ -28,12 +29,14 @@ public record TableStatus(
         Duration lag,
         @Nullable Instant watermark,
         List<String> losses,
+        List<String> warnings,
         BatchHistory totals,
         @Nullable LastError lastError,
         @Nullable String error) {
     /** This status, with the reason why no more could be found out. */
     TableStatus unchecked(SiltException failure) {
-        return new TableStatus(name, version, rows, lag, watermark, losses, totals, lastError, failure.getMessage());
+        return new TableStatus(
+                name, version, rows, lag, watermark, losses, warnings, totals, lastError, failure.getMessage());
     }
 
     /** For the status route and the structured log. */
@@ -55,6 +58,7 @@ public record TableStatus(
         }
         totals.rescued().forEach(json.putObject("rescued")::put);
         losses.forEach(json.putArray("lostEvents")::add);
+        warnings.forEach(json.putArray("warnings")::add);
         return json;
     }
 }

@@ -48,6 +48,9 @@ public final class Wording {
         if (!status.losses().isEmpty()) {
             figures.put("lost events", String.join("; ", status.losses()));
         }
+        if (!status.warnings().isEmpty()) {
+            figures.put("warning", printable(String.join(" ", status.warnings())));
+        }
         Optional.ofNullable(facts.deployment()).ifPresent(owner -> figures.put("deployment", owner));
         Optional.ofNullable(status.lastError())
                 .ifPresent(error -> figures.put("last error", time(error.time()) + ": " + error.message()));
@@ -58,8 +61,12 @@ public final class Wording {
     /** Counts by name. A name may come from an event, and so loses what a terminal would act on. */
     public static String counts(Map<String, Long> byName) {
         return byName.entrySet().stream()
-                .map(named -> number(named.getValue()) + " " + named.getKey().replaceAll("[\\p{Cc}\\p{Cf}]", "?"))
+                .map(named -> number(named.getValue()) + " " + printable(named.getKey()))
                 .collect(joining(", "));
+    }
+
+    private static String printable(String text) {
+        return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
     }
 
     public static String of(Inspection.Condition condition) {

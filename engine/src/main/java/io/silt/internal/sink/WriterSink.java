@@ -41,6 +41,11 @@ public final class WriterSink implements Sink {
 
     @Override
     public void publish(BatchRecord record, Session session, boolean recovering) {
+        // Any process may publish, so the rows wait for the one that may deliver.
+    }
+
+    /** Calls the user's code, unless that has been done. One process at a time may do so. */
+    public void deliver(BatchRecord record, Session session) {
         Staged staged = Optional.ofNullable(record.outputs().get(BatchRecord.TABLE))
                 .map(BatchRecord.Output::staged)
                 .orElse(null);
@@ -49,7 +54,7 @@ public final class WriterSink implements Sink {
         }
         for (DataFile file : staged.files()) {
             if (outbox.locate(file).stat().isPresent()) {
-                deliver(
+                write(
                         JavaValues.rows(session, outbox.read(session, SchemaJson.read(staged.schema()), List.of(file))),
                         record.number());
                 outbox.locate(file).delete();
@@ -57,7 +62,7 @@ public final class WriterSink implements Sink {
         }
     }
 
-    private void deliver(List<Row> rows, long batch) {
+    private void write(List<Row> rows, long batch) {
         try {
             writer.write(Collections.unmodifiableList(rows), batch);
         } catch (RuntimeException e) {

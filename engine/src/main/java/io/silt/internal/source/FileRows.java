@@ -58,9 +58,7 @@ interface FileRows extends AutoCloseable {
     void close();
 
     static SiltException replaced(Location file) {
-        return new SiltException(
-                file + " was replaced after it had been read, and Silt cannot tell which of its rows are new."
-                        + " Rename it to have all of it read, or move it away.");
+        return new FileSource.Replaced(file);
     }
 
     static SiltException removed(Location file) {

@@ -1,9 +1,11 @@
 package io.silt.internal.source;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.silt.SiltException;
 import io.silt.internal.delta.SiltMarks;
 import io.silt.internal.pipeline.SourceSpec;
 import io.silt.internal.pipeline.SourceSpec.FromFiles.Format;
@@ -21,8 +23,13 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Files that arrive in a folder, each read once. What rows they give is up to their format. */
 public final class FileSource implements Source {
@@ -33,13 +40,26 @@ public final class FileSource implements Source {
      * @param id tells this batch from one that another process read at the same step
      * @param ingested rises with each batch, but stays the same through the parts of one file
      * @param columns of Parquet files, which must outlast the files that showed them
+     * @param setAside the files that were replaced after they had been read, and are still there; null for none
      */
     record Position(
             long step,
             String id,
             long ingested,
             boolean settled,
-            @Nullable String columns) {}
+            @Nullable String columns,
+            @Nullable SortedSet<String> setAside) {}
+
+    /** A file no longer begins with what was read of it. */
+    static final class Replaced extends SiltException {
+        private static final long serialVersionUID = 1L;
+
+        Replaced(Location file) {
+            super(replaced(file.toString()));
+        }
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
 
     private final Inbox inbox;
     private final Location folder;
@@ -68,6 +88,33 @@ public final class FileSource implements Source {
         this.limits = limits;
     }
 
+    /** What the user should know of the folders within a stored position, which may be that of a union. */
+    public static Optional<String> warning(JsonNode position) {
+        Set<String> names = setAside(position);
+        return names.stream()
+                .findFirst()
+                .map(first -> replaced(first)
+                        + (names.size() == 1 ? "" : " The same goes for " + (names.size() - 1) + " more."));
+    }
+
+    private static String replaced(String file) {
+        return file
+                + " was replaced after it had been read, and is set aside, since Silt cannot tell which of its rows are new."
+                + " Rename it to have all of it read, or move it away.";
+    }
+
+    private static SortedSet<String> setAside(@Nullable JsonNode position) {
+        return Stream.ofNullable(position)
+                .flatMap(stored -> stored.findValues("setAside").stream())
+                .flatMap(JsonNode::valueStream)
+                .map(JsonNode::asText)
+                .collect(toCollection(TreeSet::new));
+    }
+
+    private Set<String> names(List<StoredObject> listing) {
+        return listing.stream().map(folder::relativize).collect(toSet());
+    }
+
     @Override
     public Schema schema() {
         return format.schema();
@@ -91,7 +138,9 @@ public final class FileSource implements Source {
 
     @Override
     public boolean isDrained(@Nullable JsonNode position, Context context) {
-        return oldestUnread(position, context).isEmpty();
+        List<StoredObject> listing = inbox.list();
+        return FileProgress.unread(folder, listing, context).isEmpty()
+                && names(listing).containsAll(setAside(position));
     }
 
     @Override
@@ -105,7 +154,7 @@ public final class FileSource implements Source {
 
     @Override
     public Optional<String> missingHistory(Context context) {
-        Set<String> present = inbox.list().stream().map(folder::relativize).collect(toSet());
+        Set<String> present = names(inbox.list());
         String read = "SELECT DISTINCT name FROM (" + context.state().rows(FileProgress.STATE)
                 + ") WHERE bytes_read > 0 ORDER BY name";
         List<String> gone = context.session().list(read, row -> row.getString(1)).stream()
@@ -119,30 +168,37 @@ public final class FileSource implements Source {
 
     @Override
     public Optional<Batch> read(@Nullable JsonNode stored, Context context) {
-        Position from = stored == null
-                ? new Position(0, "start", Micros.NEVER, true, null)
-                : Json.MAPPER.convertValue(stored, Position.class);
+        Position from = decode(stored);
+        SortedSet<String> setAside = setAside(stored);
+        boolean anyGone = false;
         if (!from.id().equals(continues) || queue.isEmpty()) {
-            refill(context);
+            List<StoredObject> listing = fixedListing == null ? inbox.list() : fixedListing;
+            refill(listing, context);
+            anyGone = !setAside.isEmpty() && setAside.retainAll(names(listing));
         }
         continues = "";
-        if (queue.isEmpty() && from.settled()) {
+        if (queue.isEmpty() && from.settled() && !anyGone) {
             return Optional.empty();
         }
         Taken taken = new Taken(limits, context.maxRows());
         List<Refusal> refusals = new ArrayList<>();
+        List<FileProgress> replaced = new ArrayList<>();
         long ingested = from.settled() ? Math.max(Micros.of(context.now()), from.ingested() + 1) : from.ingested();
-        String query = format.collect(context, ingested, intake -> take(intake, taken, refusals));
-        if (taken.files.isEmpty() && !refusals.isEmpty() && from.settled()) {
+        String query = format.collect(context, ingested, intake -> take(intake, taken, refusals, replaced));
+        if (taken.files.isEmpty() && replaced.isEmpty() && !refusals.isEmpty() && from.settled()) {
             throw refusals.get(0);
         }
+        taken.files.forEach(file -> setAside.remove(file.name()));
+        replaced.forEach(file -> setAside.add(file.name()));
         Position to = new Position(
                 from.step() + 1,
                 UUID.randomUUID().toString(),
                 ingested,
                 !begun,
-                format instanceof ParquetRows ? schema().sql() : null);
-        FileProgress.remember(taken.files, to.step(), context);
+                format instanceof ParquetRows ? schema().sql() : null,
+                setAside.isEmpty() ? null : setAside);
+        FileProgress.remember(
+                Stream.concat(taken.files.stream(), replaced.stream()).toList(), to.step(), context);
         continues = to.id();
         return Optional.of(new Batch(
                 query,
@@ -154,10 +210,16 @@ public final class FileSource implements Source {
                 SiltMarks.NO_ARRIVAL));
     }
 
-    private void refill(Context context) {
+    private static Position decode(@Nullable JsonNode stored) {
+        return stored == null
+                ? new Position(0, "start", Micros.NEVER, true, null, null)
+                : Json.MAPPER.convertValue(stored, Position.class);
+    }
+
+    private void refill(List<StoredObject> listing, Context context) {
         close();
         queue.clear();
-        queue.addAll(FileProgress.unread(folder, fixedListing == null ? inbox.list() : fixedListing, context));
+        queue.addAll(FileProgress.unread(folder, listing, context));
         queuedBytes = queue.stream().mapToLong(FileProgress::size).sum();
         finishedBytes = 0;
     }
@@ -167,7 +229,7 @@ public final class FileSource implements Source {
         return queue.isEmpty() ? 1 : (double) (finishedBytes + part) / Math.max(1, queuedBytes);
     }
 
-    private void take(FileRows.Intake intake, Taken taken, List<Refusal> refusals) {
+    private void take(FileRows.Intake intake, Taken taken, List<Refusal> refusals, List<FileProgress> replaced) {
         while (!queue.isEmpty() && taken.files.size() < maxFiles) {
             FileProgress file = queue.element();
             // A file is split only if it is too large by itself, since a split holds the watermark.
@@ -186,6 +248,11 @@ public final class FileSource implements Source {
             } catch (Refusal refusal) {
                 // The file stays unread, and fails the table once no other is left.
                 refusals.add(refusal);
+            } catch (Replaced e) {
+                LOG.warn("{}", e.getMessage());
+                close();
+                // It keeps its offset and checksum, so it is read on if the old content is put back.
+                replaced.add(file.at(file.offset(), file.checksum(), true));
             }
             finishedBytes += file.size();
             if (file.offset() > 0 && !taken.files.isEmpty()) {

@@ -152,6 +152,9 @@ public final class TableSource implements Source {
 
     @Override
     public Optional<Batch> read(@Nullable JsonNode stored, Context context) {
+        if (stored == null) {
+            followRebuild();
+        }
         // Another process may have read past a fixed end, even into a table that did not exist then.
         boolean passed = stored != null && fixedEnd != null && decode(stored).version() > fixedEnd.version();
         Snapshot end = fixedEnd == null || passed ? beyond(stored) : fixedEnd;
@@ -190,6 +193,16 @@ public final class TableSource implements Source {
                 done(from, slice.next(), end),
                 oldest(slice.files()).orElse(context.now()),
                 arrival(whole)));
+    }
+
+    /** A reader that started from rows which a refresh has replaced since the end was fixed could never go on. */
+    private void followRebuild() {
+        if (fixedEnd != null && reading.asOf() == null) {
+            Snapshot now = table.log().update();
+            if (!now.property(SiltMarks.OWNER).equals(fixedEnd.property(SiltMarks.OWNER))) {
+                fixedEnd = now;
+            }
+        }
     }
 
     private Optional<TableSlice.Place> overflow(TableSlice slice, String scan, Context context) {

@@ -3,7 +3,6 @@ package io.silt.internal.source;
 import static io.silt.testing.Project.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.StateFile;
@@ -138,7 +137,7 @@ class BoundedBatchTest {
     }
 
     @Test
-    void aFileThatGrowsIsReadOnAndOneThatIsReplacedStopsTheTable() {
+    void aFileThatGrowsIsReadOnAndOneThatIsReplacedIsNot() {
         Project project = new Project(folder)
                 .tables(RAW)
                 .bytes("inbox/log", "a\nb\n".getBytes(UTF_8))
@@ -151,8 +150,8 @@ class BoundedBatchTest {
                 .isTrue();
         assertThat(project.run().rows("raw", "body, file, line"))
                 .containsExactly("a log 1", "b log 2", "c log 3", "d old 1");
-        assertThatThrownBy(project.bytes("inbox/log", "x\ny\nz\n".getBytes(UTF_8))::run)
-                .hasMessageContaining("log was replaced after it had been read");
+        assertThat(project.bytes("inbox/log", "x\ny\nz\n".getBytes(UTF_8)).run().rows("raw", "body"))
+                .containsExactly("a", "b", "c", "d");
     }
 
     @Test

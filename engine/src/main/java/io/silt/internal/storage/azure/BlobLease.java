@@ -23,8 +23,7 @@ final class BlobLease implements Lease {
 
     private BlobLease(BlobLeaseClient client) {
         this.client = client;
-        this.renewal = RENEWER.scheduleWithFixedDelay(
-                () -> attempt(client::renewLease), SECONDS / 3, SECONDS / 3, TimeUnit.SECONDS);
+        this.renewal = RENEWER.scheduleWithFixedDelay(this::renew, SECONDS / 3, SECONDS / 3, TimeUnit.SECONDS);
     }
 
     static Lease acquire(BlobLeaseClient client) {
@@ -33,16 +32,23 @@ final class BlobLease implements Lease {
     }
 
     @Override
+    public boolean renew() {
+        return attempt(client::renewLease);
+    }
+
+    @Override
     public void close() {
         renewal.cancel(false);
         attempt(client::releaseLease);
     }
 
-    private static void attempt(Runnable request) {
+    private static boolean attempt(Runnable request) {
         try {
             request.run();
+            return true;
         } catch (RuntimeException e) {
             LOG.debug("A lease request failed; the lease will lapse", e);
+            return false;
         }
     }
 }
