@@ -159,8 +159,12 @@ class FileSourceTest {
         runRestartingAfterEachBatch(project, 10);
         assertThat(project.bytes("inbox/a", file).run().rows("out", "count(*), count(DISTINCT id)"))
                 .containsExactly("25 25");
-        assertThatThrownBy(project.bytes("inbox/a", parquet("FROM range(30) rows(id)"))::run)
-                .hasMessageContaining("was replaced");
+        project.bytes("inbox/a", parquet("FROM range(30) rows(id)")).run();
+        assertThat(project.rows("out", "count(*)")).containsExactly("25");
+        assertThat(project.using(Pipeline::status).get(0).warnings())
+                .singleElement()
+                .asString()
+                .contains("a was replaced");
     }
 
     @Test
