@@ -18,12 +18,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Sends each batch's rows to an event hub. A staged file stands for events that are not yet sent, and goes once they are. */
 public final class HubSink implements AutoCloseable {
     /** The application property, beside the message id, by which a consumer can tell a repeat. */
     public static final String ID = "silt-id";
 
+    private static final Logger LOG = LoggerFactory.getLogger(HubSink.class);
     private static final Schema EVENTS = Schema.of("id: string, body: string");
 
     private final DeltaTable outbox;
@@ -69,7 +72,16 @@ public final class HubSink implements AutoCloseable {
         HubPublisher hub = publisher == null ? connect.get() : publisher;
         publisher = hub;
         try {
-            session.forEach(events, row -> hub.add(row.getString(2).getBytes(UTF_8), ID, row.getString(1)));
+            session.forEach(events, row -> {
+                byte[] body = row.getString(2).getBytes(UTF_8);
+                if (!hub.tryAdd(body, ID, row.getString(1))) {
+                    LOG.warn(
+                            "The row {} of {} is in its table, but was not published: the hub takes no event of {} bytes.",
+                            row.getString(1),
+                            outbox.location(),
+                            body.length);
+                }
+            });
             hub.flush();
         } catch (RuntimeException e) {
             close();

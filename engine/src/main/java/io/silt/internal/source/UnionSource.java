@@ -8,6 +8,7 @@ import io.silt.internal.delta.SiltMarks;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.storage.StorageException;
+import io.silt.internal.util.Clocks;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Micros;
 import java.time.Duration;
@@ -201,7 +202,9 @@ public final class UnionSource implements Source {
 
     /** Beside a hub, any other source is history, which has ended once it is read. */
     private boolean isReleased(int member, Part part, Context context) {
-        boolean silent = pacing.idle != null && Micros.of(context.now()) - part.lastRows >= Micros.of(pacing.idle);
+        boolean silent = pacing.idle != null
+                && (Micros.of(context.now()) - part.lastRows >= Micros.of(pacing.idle)
+                        || Clocks.isInFuture(Micros.toInstant(part.lastRows), context.now()));
         return (silent || members.stream().anyMatch(Member::live)) && hasNothingUnread(member, part, context);
     }
 

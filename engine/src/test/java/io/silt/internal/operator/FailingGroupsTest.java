@@ -3,6 +3,7 @@ package io.silt.internal.operator;
 import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.silt.testing.Fixtures;
 import io.silt.testing.Project;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
@@ -32,6 +33,13 @@ class FailingGroupsTest {
                 .startsWith("error {\"k\":\"x\"} aggregate.total: sum(v) fails: Conversion Error");
         assertThat(project.file(event("e", "x", 0, -2)).run().rows("out", "k, total"))
                 .containsExactly("x " + (Long.MAX_VALUE - 1), "y 2");
+    }
+
+    @Test
+    void anOverflowThatFormatOneHasStoredCostsOnlyItsGroup() {
+        Project project = Fixtures.open("overflow", folder).run();
+        assertThat(project.rows("out", "k, total")).contains("y 4").noneMatch(row -> row.startsWith("x"));
+        assertThat(project.rows("out_quarantine", "reason, decode(body)->>'k'")).containsExactly("error x");
     }
 
     @Test

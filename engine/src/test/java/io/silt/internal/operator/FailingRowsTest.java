@@ -9,6 +9,7 @@ import io.silt.Row;
 import io.silt.Transform;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.testing.Project;
+import io.silt.testkit.FixtureHub;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.nio.file.Path;
@@ -171,6 +172,18 @@ class FailingRowsTest {
         assertThat(project.rows("out", "id")).containsExactly("a");
         assertThat(project.rows("out_quarantine", "reason, detail[:31]"))
                 .containsExactly("error partitionBy: day is 0001-01-01 ", "error partitionBy: day is 12000-01-01");
+    }
+
+    @Test
+    void aRowThatIsTooLargeToPublishStopsNoOther() {
+        try (FixtureHub hub = new FixtureHub("alerts", 1)) {
+            Project project =
+                    table("""
+                            sql: SELECT id, repeat('x', if(v = 2, 1100000, 1)) AS text FROM input
+                            publish: {eventHubs: {name: alerts}}""").setting("EventHub", hub.connectionString()).run();
+            assertThat(project.rows("out", "id")).containsExactly("a", "b", "c");
+            assertThat(hub.size(0)).isEqualTo(2);
+        }
     }
 
     public static class Copying implements Transform {

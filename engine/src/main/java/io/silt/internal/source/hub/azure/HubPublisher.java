@@ -44,27 +44,26 @@ public final class HubPublisher implements AutoCloseable {
 
     /** Queues an event, which is sent by {@link #flush} at the latest. */
     public void add(byte[] body) {
-        add(new EventData(body));
+        if (!tryAdd(new EventData(body))) {
+            throw new SiltException("Event %s has %s bytes, and the hub takes %s with headers. Split it."
+                    .formatted(sent + 1, body.length, requireNonNull(batch).getMaxSizeInBytes()));
+        }
     }
 
-    /** Like {@link #add(byte[])}, with an id, as the message's own and as a property. */
-    public void add(byte[] body, String property, String id) {
+    /** Like {@link #add(byte[])}, with an id, as the message's own and as a property. False if it is too large. */
+    public boolean tryAdd(byte[] body, String property, String id) {
         EventData event = new EventData(body).setMessageId(id).setContentType("application/json");
         event.getProperties().put(property, id);
-        add(event);
+        return tryAdd(event);
     }
 
-    private void add(EventData event) {
+    private boolean tryAdd(EventData event) {
         if (batch != null && batch.getCount() < BATCH_EVENTS && fits(batch, event)) {
-            return;
+            return true;
         }
         flush();
-        EventDataBatch next = requireNonNull(await(client.createBatch()));
-        if (!fits(next, event)) {
-            throw new SiltException("Event %s has %s bytes, and the hub takes %s with headers. Split it."
-                    .formatted(sent + 1, event.getBody().length, next.getMaxSizeInBytes()));
-        }
-        batch = next;
+        batch = requireNonNull(await(client.createBatch()));
+        return fits(batch, event);
     }
 
     private boolean fits(EventDataBatch into, EventData event) {
@@ -81,7 +80,7 @@ public final class HubPublisher implements AutoCloseable {
     public void flush() {
         EventDataBatch full = batch;
         batch = null;
-        if (full != null) {
+        if (full != null && full.getCount() > 0) {
             await(Mono.defer(() -> client.send(full)));
             sent += full.getCount();
         }
