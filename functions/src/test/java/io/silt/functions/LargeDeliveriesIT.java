@@ -27,7 +27,7 @@ class LargeDeliveriesIT {
     private static final int SHAPE_EVENTS = Integer.getInteger("silt.shapeEvents", 5000);
     private static final int DELIVERY_EVENTS = 2500;
     private static final long DELIVERY_BYTES = 50_000_000;
-    private static final Instant ENQUEUED = Lake.START.plusSeconds(60);
+    private static final Instant ENQUEUED = Lake.START.plusSeconds(960);
     private static final String PIPELINE = """
             storage: ${SILT_STORAGE}
             tables:
@@ -97,7 +97,7 @@ class LargeDeliveriesIT {
                                                     + "]")
                                     .getBytes(UTF_8))
                             .toList());
-            deliver(host, List.of(Lake.reading("closes the window", 0, Lake.START.plusSeconds(960), 0)));
+            deliver(host, List.of(Lake.reading("closes the window", 0, ENQUEUED, 0)));
             assertResidentMemoryStayedLow("2,500 events of 10 KB");
         }
         assertThat(lake.query("SELECT sum(events) FROM gold.device_5m")).containsExactly("2500");
