@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.silt.internal.runtime.Assessment;
+import io.silt.internal.admin.Assessment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Json;

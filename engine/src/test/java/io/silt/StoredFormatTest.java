@@ -4,7 +4,7 @@ import static io.silt.testing.Project.at;
 import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.silt.internal.runtime.Assessment;
+import io.silt.internal.admin.Assessment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;

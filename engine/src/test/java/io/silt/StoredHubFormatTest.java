@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.silt.internal.execution.Environment;
+import io.silt.internal.ingest.hub.HubEvent;
+import io.silt.internal.ingest.hub.LogHub;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.source.hub.HubEvent;
-import io.silt.internal.source.hub.LogHub;
 import io.silt.testing.Fixtures;
 import io.silt.testing.Project;
 import io.silt.testkit.FixtureHub;

@@ -7,9 +7,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.silt.internal.admin.Refresh;
 import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.runtime.Refresh;
 import io.silt.internal.source.BatchLimits;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.ParquetFile;

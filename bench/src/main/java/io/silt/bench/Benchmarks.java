@@ -4,7 +4,7 @@ import static io.silt.internal.sql.Sql.literal;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.silt.internal.delta.DeltaTable;
+import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
 import io.silt.internal.storage.LocalStorage;

@@ -1,7 +1,7 @@
 package io.silt.bench;
 
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.util.Threads;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.silt.bench;
 
-import io.silt.internal.runtime.Environment;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.Storage;

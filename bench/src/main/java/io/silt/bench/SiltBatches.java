@@ -1,12 +1,12 @@
 package io.silt.bench;
 
-import io.silt.internal.delta.Change;
-import io.silt.internal.delta.DataFile;
-import io.silt.internal.delta.TransactionLog;
+import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.delta.protocol.Change;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.execution.Environment;
+import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.source.hub.HubEvent;
 import io.silt.internal.sql.Database;
 import io.silt.internal.storage.LocalStorage;
 import io.silt.internal.storage.Location;

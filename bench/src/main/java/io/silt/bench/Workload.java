@@ -2,7 +2,7 @@ package io.silt.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.silt.internal.source.hub.HubEvent;
+import io.silt.internal.ingest.hub.HubEvent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

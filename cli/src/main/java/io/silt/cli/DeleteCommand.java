@@ -1,8 +1,8 @@
 package io.silt.cli;
 
-import io.silt.internal.runtime.Erasure;
+import io.silt.internal.admin.Erasure;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.runtime.Wording;
+import io.silt.internal.status.Wording;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

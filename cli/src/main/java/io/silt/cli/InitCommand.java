@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
-import io.silt.internal.operator.Sample;
+import io.silt.internal.operator.parse.Sample;
 import io.silt.internal.storage.LocalStorage;
 import io.silt.internal.storage.Location;
 import java.io.IOException;

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
-import io.silt.internal.pipeline.Durations;
+import io.silt.internal.execution.BatchProgress;
+import io.silt.internal.execution.Environment;
+import io.silt.internal.execution.Gate;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.pipeline.TablePoint;
-import io.silt.internal.runtime.BatchProgress;
-import io.silt.internal.runtime.Environment;
-import io.silt.internal.runtime.Gate;
+import io.silt.internal.pipeline.source.TablePoint;
 import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.util.Durations;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,7 +1,7 @@
 package io.silt.cli;
 
-import io.silt.internal.runtime.BatchProgress;
-import io.silt.internal.runtime.Wording;
+import io.silt.internal.execution.BatchProgress;
+import io.silt.internal.status.Wording;
 import io.silt.internal.util.FieldCounts;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -3,8 +3,8 @@ package io.silt.cli;
 import static io.silt.internal.sql.Sql.commas;
 
 import io.silt.SiltException;
+import io.silt.internal.admin.Refresh;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.runtime.Refresh;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

@@ -1,9 +1,9 @@
 package io.silt.cli;
 
+import io.silt.internal.admin.Replay;
 import io.silt.internal.operator.Quarantine;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.runtime.Replay;
-import io.silt.internal.runtime.Wording;
+import io.silt.internal.status.Wording;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.silt.SiltException;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.runtime.report.ReportPage;
+import io.silt.internal.status.report.ReportPage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

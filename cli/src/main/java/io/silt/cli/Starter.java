@@ -3,7 +3,7 @@ package io.silt.cli;
 import static io.silt.internal.sql.Sql.quote;
 import static java.util.Objects.requireNonNull;
 
-import io.silt.internal.operator.Sample;
+import io.silt.internal.operator.parse.Sample;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.util.Json;
 import java.util.Comparator;

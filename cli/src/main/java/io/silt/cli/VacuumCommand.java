@@ -1,6 +1,6 @@
 package io.silt.cli;
 
-import io.silt.internal.runtime.Maintenance;
+import io.silt.internal.admin.Maintenance;
 import io.silt.internal.runtime.Pipeline;
 import java.io.PrintWriter;
 import java.time.Duration;

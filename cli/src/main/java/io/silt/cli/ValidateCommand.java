@@ -3,7 +3,7 @@ package io.silt.cli;
 import static io.silt.internal.sql.Sql.commas;
 
 import io.silt.SiltException;
-import io.silt.internal.runtime.Assessment;
+import io.silt.internal.admin.Assessment;
 import io.silt.internal.runtime.Pipeline;
 import java.io.PrintWriter;
 import java.util.List;

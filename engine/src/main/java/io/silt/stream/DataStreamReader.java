@@ -1,6 +1,6 @@
 package io.silt.stream;
 
-import io.silt.internal.pipeline.Options;
+import io.silt.internal.pipeline.yaml.Options;
 import java.util.LinkedHashMap;
 import java.util.Map;
 

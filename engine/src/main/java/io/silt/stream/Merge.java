@@ -1,6 +1,6 @@
 package io.silt.stream;
 
-import io.silt.internal.pipeline.MergeSpec;
+import io.silt.internal.pipeline.step.MergeSpec;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,9 @@
 package io.silt.stream;
 
 import io.silt.InvalidPipelineException;
-import io.silt.internal.pipeline.AggregationSpec;
-import io.silt.internal.pipeline.Steps;
-import io.silt.internal.pipeline.WatermarkSpec;
+import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.Steps;
+import io.silt.internal.pipeline.step.WatermarkSpec;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;

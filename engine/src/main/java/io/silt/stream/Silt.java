@@ -1,14 +1,14 @@
 package io.silt.stream;
 
 import io.silt.Row;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.pipeline.SourceSpec;
-import io.silt.internal.pipeline.TablePoint;
-import io.silt.internal.pipeline.TableReading;
 import io.silt.internal.pipeline.TableSpec;
-import io.silt.internal.runtime.Environment;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.pipeline.source.TablePoint;
+import io.silt.internal.pipeline.source.TableReading;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.sql.JavaValues;
 import java.nio.file.Path;

@@ -3,8 +3,8 @@ package io.silt.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
-import io.silt.internal.pipeline.Durations;
 import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.util.Durations;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;

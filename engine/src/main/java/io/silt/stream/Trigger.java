@@ -1,7 +1,7 @@
 package io.silt.stream;
 
-import io.silt.internal.pipeline.Durations;
 import io.silt.internal.pipeline.TriggerSpec;
+import io.silt.internal.util.Durations;
 
 /** When a query runs. Without one, it runs as soon as there is input. */
 public final class Trigger {

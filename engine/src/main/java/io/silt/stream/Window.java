@@ -1,8 +1,8 @@
 package io.silt.stream;
 
-import io.silt.internal.pipeline.Durations;
-import io.silt.internal.pipeline.Span;
-import io.silt.internal.pipeline.WindowSpec;
+import io.silt.internal.pipeline.step.WindowSpec;
+import io.silt.internal.util.Durations;
+import io.silt.internal.util.Span;
 import java.time.ZoneId;
 import java.util.function.Supplier;
 

@@ -1,6 +1,6 @@
 package io.silt.testing;
 
-import io.silt.internal.source.hub.HubEvent;
+import io.silt.internal.ingest.hub.HubEvent;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -3,10 +3,10 @@ package io.silt.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.silt.SiltException;
-import io.silt.internal.runtime.Environment;
-import io.silt.internal.source.hub.Hub;
-import io.silt.internal.source.hub.HubAddress;
-import io.silt.internal.source.hub.HubEvent;
+import io.silt.internal.execution.Environment;
+import io.silt.internal.ingest.hub.Hub;
+import io.silt.internal.ingest.hub.HubAddress;
+import io.silt.internal.ingest.hub.HubEvent;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;

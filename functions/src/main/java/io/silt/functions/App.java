@@ -3,10 +3,10 @@ package io.silt.functions;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
-import io.silt.internal.pipeline.PipelineFile;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
+import io.silt.internal.pipeline.yaml.PipelineFile;
 import io.silt.internal.runtime.Pipeline;
 import java.net.URISyntaxException;
 import java.nio.file.Path;

@@ -11,7 +11,7 @@ import com.microsoft.azure.functions.annotation.AuthorizationLevel;
 import com.microsoft.azure.functions.annotation.FunctionName;
 import com.microsoft.azure.functions.annotation.HttpTrigger;
 import io.silt.SiltException;
-import io.silt.internal.runtime.report.ReportPage;
+import io.silt.internal.status.report.ReportPage;
 import io.silt.internal.util.Json;
 import java.time.Duration;
 import java.util.Optional;

@@ -2,8 +2,8 @@ package io.silt.functions;
 
 import com.microsoft.azure.functions.ExecutionContext;
 import io.silt.SiltException;
-import io.silt.internal.runtime.BatchProgress;
-import io.silt.internal.runtime.TableStatus;
+import io.silt.internal.execution.BatchProgress;
+import io.silt.internal.status.TableStatus;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Secrets;
 import java.util.ArrayDeque;

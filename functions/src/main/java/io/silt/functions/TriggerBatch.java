@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
-import io.silt.internal.source.hub.HubEvent;
-import io.silt.internal.source.hub.PropertyJson;
+import io.silt.internal.ingest.hub.HubEvent;
+import io.silt.internal.ingest.hub.PropertyJson;
 import io.silt.internal.util.Json;
 import java.time.Instant;
 import java.time.LocalDateTime;

@@ -3,11 +3,11 @@ package io.silt.functions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.silt.internal.execution.Environment;
+import io.silt.internal.ingest.hub.Hub;
+import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.source.hub.Hub;
-import io.silt.internal.source.hub.HubEvent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

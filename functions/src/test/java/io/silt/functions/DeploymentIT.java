@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.checkpoint.BatchHistory;
-import io.silt.internal.pipeline.PipelineFile;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.TableStatus;
+import io.silt.internal.pipeline.yaml.PipelineFile;
+import io.silt.internal.status.TableStatus;
 import io.silt.internal.storage.azure.BlobAccounts;
 import io.silt.internal.util.Json;
 import io.silt.testkit.TriggerEvent;

@@ -11,8 +11,8 @@ import static org.mockito.Mockito.verify;
 
 import com.microsoft.azure.functions.ExecutionContext;
 import com.microsoft.azure.functions.annotation.ExponentialBackoffRetry;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.sql.JavaValues;
 import io.silt.testkit.FixtureHub;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.sql.JavaValues;
 import io.silt.internal.storage.azure.BlobAccounts;

@@ -9,9 +9,9 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.session_window;
 import static org.apache.spark.sql.functions.window;
 
-import io.silt.internal.pipeline.AggregationSpec;
-import io.silt.internal.pipeline.WatermarkSpec;
-import io.silt.internal.pipeline.WindowSpec;
+import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.WatermarkSpec;
+import io.silt.internal.pipeline.step.WindowSpec;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.Column;

@@ -5,8 +5,8 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.input_file_name;
 
 import io.silt.SiltException;
-import io.silt.internal.delta.SiltMarks;
-import io.silt.internal.runtime.TableOutline;
+import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.plan.TableOutline;
 import java.util.ArrayList;
 import java.util.ConcurrentModificationException;
 import java.util.HashMap;

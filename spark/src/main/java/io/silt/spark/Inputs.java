@@ -1,6 +1,6 @@
 package io.silt.spark;
 
-import io.silt.internal.pipeline.SourceSpec;
+import io.silt.internal.pipeline.source.SourceSpec;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 

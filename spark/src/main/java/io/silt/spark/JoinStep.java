@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
 import static org.apache.spark.sql.functions.lit;
 
-import io.silt.internal.pipeline.JoinSpec;
+import io.silt.internal.pipeline.step.JoinSpec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

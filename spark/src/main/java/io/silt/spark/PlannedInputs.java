@@ -2,9 +2,9 @@ package io.silt.spark;
 
 import static org.apache.spark.sql.functions.lit;
 
-import io.silt.internal.pipeline.SourceSpec;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.schema.RawTables;
 import io.silt.internal.schema.Schema;
-import io.silt.internal.source.RawTables;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;

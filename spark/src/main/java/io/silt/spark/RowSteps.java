@@ -13,9 +13,9 @@ import static org.apache.spark.sql.functions.not;
 import static org.apache.spark.sql.functions.raise_error;
 import static org.apache.spark.sql.functions.when;
 
-import io.silt.internal.pipeline.Expectation;
-import io.silt.internal.pipeline.ParseSpec;
-import io.silt.internal.source.RawTables;
+import io.silt.internal.pipeline.step.Expectation;
+import io.silt.internal.pipeline.step.ParseSpec;
+import io.silt.internal.schema.RawTables;
 import java.util.Map;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;

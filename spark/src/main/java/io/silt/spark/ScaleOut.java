@@ -2,14 +2,14 @@ package io.silt.spark;
 
 import static java.util.Objects.requireNonNull;
 
-import io.silt.internal.pipeline.JoinSpec;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.pipeline.SourceSpec;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.TriggerSpec;
-import io.silt.internal.runtime.Environment;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.pipeline.step.JoinSpec;
+import io.silt.internal.plan.TableOutline;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.runtime.TableOutline;
 import io.silt.internal.source.BatchLimits;
 import io.silt.internal.storage.StorageResolver;
 import java.nio.file.Path;

@@ -3,14 +3,14 @@ package io.silt.spark;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import io.silt.internal.pipeline.JoinSpec;
-import io.silt.internal.pipeline.PipelineFile;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.pipeline.SourceSpec;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.TriggerSpec;
-import io.silt.internal.runtime.Environment;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.pipeline.step.JoinSpec;
+import io.silt.internal.pipeline.yaml.PipelineFile;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.schema.Schema;
 import java.nio.file.Path;

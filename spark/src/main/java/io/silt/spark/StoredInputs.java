@@ -4,8 +4,8 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.current_timestamp;
 import static org.apache.spark.sql.functions.lit;
 
-import io.silt.internal.pipeline.SourceSpec;
-import io.silt.internal.source.RawTables;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.schema.RawTables;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;

@@ -8,9 +8,9 @@ import static org.apache.spark.sql.functions.not;
 
 import io.delta.tables.DeltaTable;
 import io.silt.SiltException;
-import io.silt.internal.pipeline.AggregationSpec;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.TriggerSpec;
+import io.silt.internal.pipeline.step.AggregationSpec;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,8 +3,8 @@ package io.silt.spark;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.sql.JavaValues;
 import io.silt.internal.sql.Session;

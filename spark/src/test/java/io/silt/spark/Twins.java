@@ -2,9 +2,9 @@ package io.silt.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.silt.internal.delta.DeltaTable;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.JavaValues;

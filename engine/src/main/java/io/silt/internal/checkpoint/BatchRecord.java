@@ -3,7 +3,7 @@ package io.silt.internal.checkpoint;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.silt.internal.delta.DataFile;
+import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.util.Micros;
 import java.time.Instant;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.silt.internal.checkpoint;
 
-import io.silt.internal.delta.SiltMarks;
+import io.silt.internal.delta.protocol.SiltMarks;
 import io.silt.internal.util.Micros;
 import java.util.Map;
 import java.util.Set;

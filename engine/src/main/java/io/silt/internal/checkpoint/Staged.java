@@ -1,6 +1,6 @@
 package io.silt.internal.checkpoint;
 
-import io.silt.internal.delta.DataFile;
+import io.silt.internal.delta.protocol.DataFile;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,9 @@ package io.silt.internal.operator;
 
 import static io.silt.internal.sql.Sql.literal;
 
-import io.silt.internal.pipeline.WatermarkSpec;
+import io.silt.internal.operator.aggregate.Grouping;
+import io.silt.internal.operator.parse.Parse;
+import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.Schema;
@@ -16,9 +18,9 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A stream's event time: rejects the rows that have none or a bad one, and finds the greatest of the others. */
-final class EventTime {
+public final class EventTime {
     /** The rows that have a sound time, and their greatest in microseconds, by the number of their source. */
-    record Checked(String rows, Map<Integer, Long> greatest) {}
+    public record Checked(String rows, Map<Integer, Long> greatest) {}
 
     private static final Instant YEAR_ONE = Instant.parse("0001-01-01T00:00:00Z");
 
@@ -28,7 +30,7 @@ final class EventTime {
     // A window's end is the first instant after it, and would put it into the next longer window.
     private final boolean endsWindow;
 
-    EventTime(WatermarkSpec spec, Schema input) {
+    public EventTime(WatermarkSpec spec, Schema input) {
         this.spec = spec;
         this.column = input.require(spec.column());
         this.endsWindow =
@@ -41,20 +43,20 @@ final class EventTime {
         }
     }
 
-    WatermarkSpec spec() {
+    public WatermarkSpec spec() {
         return spec;
     }
 
-    Column column() {
+    public Column column() {
         return column;
     }
 
     /** The event time in microseconds, as SQL. */
-    String micros() {
+    public String micros() {
         return "(epoch_us(" + column.sql() + ")" + (endsWindow ? " - 1)" : ")");
     }
 
-    Checked check(String rows, Tray tray, Duration maxFuture) {
+    public Checked check(String rows, Tray tray, Duration maxFuture) {
         // Arithmetic on a time near the type's limit would overflow.
         String missing = "coalesce(%s < %s, true)".formatted(micros(), Micros.of(YEAR_ONE));
         String future = "%s > epoch_us(%s) + %s".formatted(micros(), Lineage.ARRIVAL, Micros.of(maxFuture));
@@ -105,7 +107,7 @@ final class EventTime {
      *
      * @param deadline in microseconds, as SQL over a row
      */
-    String withoutLate(String rows, String deadline, long watermark, Tray tray) {
+    public String withoutLate(String rows, String deadline, long watermark, Tray tray) {
         // No deadline lies before its row's time. Rows that a join has held back are never late.
         if (!tray.mayHaveTimesUpTo(watermark)) {
             return rows;

@@ -17,11 +17,11 @@ import org.apache.commons.lang3.StringUtils;
  * Finds the rows that make a query fail, and why. The query's probes find nearly all of them at once, and halving finds
  * those that {@code TRY} cannot.
  */
-final class FailingRows {
+public final class FailingRows {
     /** The rows that the query takes, and the others, which have their {@link #DETAIL}. */
-    record Split(Session.Table result, String failed) {}
+    public record Split(Session.Table result, String failed) {}
 
-    static final String DETAIL = "_silt_detail";
+    public static final String DETAIL = "_silt_detail";
 
     private static final String NUMBER = "_silt_number";
     // DuckDB gives one error a statement, so only this many rows of an expression get their own.
@@ -36,7 +36,7 @@ final class FailingRows {
     private final List<Probe> probes;
 
     /** {@code step} is the query's key in the pipeline file. */
-    FailingRows(String step, FallibleQuery query, String rows, Session session) {
+    public FailingRows(String step, FallibleQuery query, String rows, Session session) {
         this.step = step;
         this.query = query;
         this.session = session;
@@ -47,7 +47,7 @@ final class FailingRows {
     }
 
     /** Runs the query without the rows that fail it. A fault that is not a row's is thrown. */
-    Split split() {
+    public Split split() {
         probes.forEach(probe -> probe.underTry(remaining(), session).ifPresent(this::findAtOnce));
         String others =
                 query.over(fenced("SELECT * EXCLUDE (%s) FROM %s WHERE %s".formatted(NUMBER, numbered, notFailed())));

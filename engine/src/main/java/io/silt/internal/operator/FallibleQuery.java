@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** A query of users' expressions, which one row's value can make fail. Only {@link #over} is asked of a clean batch. */
-interface FallibleQuery {
+public interface FallibleQuery {
     /** The query over some rows, which carry their lineage. */
     String over(String rows);
 

@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
 /** Compares what a stored state's meaning depends on with what a query says now. */
 public final class Fingerprint {
     /** Starts the name of an aspect that is SQL, in which spacing and the case of keywords do not matter. */
-    static final String SQL = "sql:";
+    public static final String SQL = "sql:";
 
     private Fingerprint() {}
 
     /** Names and types, whatever their order and case. */
-    static String of(List<Column> columns) {
+    public static String of(List<Column> columns) {
         return columns.stream()
                 .map(column -> column.toString().toLowerCase(Locale.ROOT))
                 .sorted()

@@ -3,8 +3,9 @@ package io.silt.internal.operator;
 import static io.silt.internal.sql.Sql.commas;
 
 import io.silt.internal.pipeline.OutputSpec;
+import io.silt.internal.plan.QueryPlan;
+import io.silt.internal.schema.RawTables;
 import io.silt.internal.schema.Schema;
-import io.silt.internal.source.RawTables;
 import io.silt.internal.source.Source;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;

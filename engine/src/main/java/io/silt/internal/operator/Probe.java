@@ -22,22 +22,22 @@ import java.util.stream.Stream;
  *
  * @param select given rows and a select list, the query that evaluates the list at that place
  */
-record Probe(List<Expression> expressions, BinaryOperator<String> select) {
+public record Probe(List<Expression> expressions, BinaryOperator<String> select) {
     /** {@code name} is what a quarantine row calls it. */
-    record Expression(String name, String sql) {
+    public record Expression(String name, String sql) {
         /** {@code sql} is in the parentheses that {@link Syntax#render} puts around it. */
-        static Expression rendered(String key, String sql) {
+        public static Expression rendered(String key, String sql) {
             return new Expression(key + ": " + sql.substring(1, sql.length() - 1), sql);
         }
     }
 
     /** Expressions over what {@code prepare} makes of the rows. */
-    static Probe over(UnaryOperator<String> prepare, List<Expression> expressions) {
+    public static Probe over(UnaryOperator<String> prepare, List<Expression> expressions) {
         return new Probe(expressions, (rows, items) -> "SELECT " + items + " FROM (" + prepare.apply(rows) + ")");
     }
 
     /** The casts of some columns to the types that they are stored in. */
-    static List<Expression> casts(String step, Schema columns) {
+    public static List<Expression> casts(String step, Schema columns) {
         return columns.columns().stream()
                 .map(column -> new Expression(
                         "%s: storing %s as %s".formatted(step, column.name(), column.type()),

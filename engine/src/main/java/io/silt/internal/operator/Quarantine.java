@@ -1,7 +1,7 @@
 package io.silt.internal.operator;
 
+import io.silt.internal.schema.RawTables;
 import io.silt.internal.schema.Schema;
-import io.silt.internal.source.RawTables;
 import io.silt.internal.source.Source;
 import io.silt.internal.sql.JavaValues;
 import io.silt.internal.sql.Lineage;

@@ -3,7 +3,7 @@ package io.silt.internal.operator;
 import io.silt.internal.schema.Schema;
 
 /** A step that treats each row on its own. Its input and output carry {@link Lineage#COLUMN}. */
-interface RowStep {
+public interface RowStep {
     Schema schema();
 
     /** Returns a query that gives the same rows however often it runs. */

@@ -22,7 +22,7 @@ public final class Tally {
         return Collections.unmodifiableMap(violations);
     }
 
-    long totalQuarantined() {
+    public long totalQuarantined() {
         return quarantined.values().stream().mapToLong(Long::longValue).sum();
     }
 
@@ -35,7 +35,7 @@ public final class Tally {
         return Collections.unmodifiableMap(rescued);
     }
 
-    void rescue(Map<String, Long> byField) {
+    public void rescue(Map<String, Long> byField) {
         rescued.putAll(byField);
     }
 
@@ -44,7 +44,7 @@ public final class Tally {
         return filtered;
     }
 
-    void filter(long records) {
+    public void filter(long records) {
         filtered += records;
     }
 
@@ -52,11 +52,11 @@ public final class Tally {
         quarantined.merge(reason.toString(), rows, Long::sum);
     }
 
-    void violate(String expectation, long rows) {
+    public void violate(String expectation, long rows) {
         violations.merge(expectation, rows, Long::sum);
     }
 
-    void duplicate(long rows) {
+    public void duplicate(long rows) {
         duplicates += rows;
     }
 }

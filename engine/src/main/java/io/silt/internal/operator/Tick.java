@@ -12,7 +12,7 @@ import io.silt.internal.checkpoint.StateStore;
 public record Tick(
         long number, long watermark, long newWatermark, StateStore.Batch state, Target target, boolean replays) {
     /** A number for each row of a query that no other batch uses, as SQL. */
-    String uniqueId() {
+    public String uniqueId() {
         return "(" + number + "::BIGINT << 32) + row_number() OVER ()";
     }
 }

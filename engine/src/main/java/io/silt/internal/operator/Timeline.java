@@ -3,11 +3,13 @@ package io.silt.internal.operator;
 import static io.silt.internal.sql.Sql.quote;
 
 import io.silt.OutputMode;
-import io.silt.internal.pipeline.AggregationSpec;
-import io.silt.internal.pipeline.Steps;
+import io.silt.internal.operator.aggregate.Grouping;
 import io.silt.internal.pipeline.TableSpec;
-import io.silt.internal.pipeline.WatermarkSpec;
-import io.silt.internal.pipeline.WindowSpec;
+import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.Steps;
+import io.silt.internal.pipeline.step.WatermarkSpec;
+import io.silt.internal.pipeline.step.WindowSpec;
+import io.silt.internal.plan.QueryPlan;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
 import java.time.Duration;
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param reach how long before that time, in microseconds, an input row can lie and still bear on an output row
  */
 public record Timeline(String column, @Nullable WindowSpec window, long reach) {
-    static Optional<Timeline> of(TableSpec spec, boolean retracts) {
+    public static Optional<Timeline> of(TableSpec spec, boolean retracts) {
         Steps steps = spec.steps();
         WatermarkSpec watermark = steps.watermark();
         AggregationSpec aggregation = steps.aggregation();

@@ -3,9 +3,10 @@ package io.silt.internal.operator;
 import static io.silt.internal.sql.Sql.literal;
 
 import io.silt.SiltException;
+import io.silt.internal.operator.parse.Parse;
 import io.silt.internal.pipeline.OutputSpec;
+import io.silt.internal.schema.RawTables;
 import io.silt.internal.schema.Schema;
-import io.silt.internal.source.RawTables;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.QueryException;
 import io.silt.internal.sql.Session;
@@ -18,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the rows that the steps reject from one input in one batch, and finds their original content again. */
-final class Tray {
+public final class Tray {
     private final Session session;
     private final Tally tally;
     private long leastTime = Micros.NEVER;
@@ -34,7 +35,12 @@ final class Tray {
             new ArrayList<>(List.of("SELECT 0::BIGINT AS row_id, NULL::BLOB AS body WHERE false"));
     private String partial = "SELECT 0::BIGINT AS row_id WHERE false";
 
-    Tray(Session session, Tally tally, OutputSpec.OnError onError, Schema sourceSchema, @Nullable String sourceRows) {
+    public Tray(
+            Session session,
+            Tally tally,
+            OutputSpec.OnError onError,
+            Schema sourceSchema,
+            @Nullable String sourceRows) {
         this.onError = onError;
         this.session = session;
         this.tally = tally;
@@ -43,7 +49,7 @@ final class Tray {
     }
 
     /** A tray for rows that have passed a step with state. They cannot do so again, and so are kept as they are now. */
-    Tray derived(Schema schema) {
+    public Tray derived(Schema schema) {
         Tray tray = new Tray(session, tally, onError, schema, null);
         tray.leastTime = leastTime;
         derived.add(tray);
@@ -51,11 +57,11 @@ final class Tray {
     }
 
     /** Notes how many rows the source gave. */
-    void size(long rows) {
+    public void size(long rows) {
         size = rows;
     }
 
-    long size() {
+    public long size() {
         return size;
     }
 
@@ -65,47 +71,47 @@ final class Tray {
     }
 
     /** Whether any row's event time may be at or before a microsecond. */
-    boolean mayHaveTimesUpTo(long time) {
+    public boolean mayHaveTimesUpTo(long time) {
         return time != Micros.NEVER && leastTime <= time;
     }
 
-    Session session() {
+    public Session session() {
         return session;
     }
 
-    Tally tally() {
+    public Tally tally() {
         return tally;
     }
 
     /** Adds to each row a value of the source's row that it stems from. */
-    String withSourceValue(String rows, String value, String name) {
+    public String withSourceValue(String rows, String value, String name) {
         return "SELECT batch.*, origin.%1$s FROM (%2$s) batch JOIN (SELECT %3$s AS row_id, %4$s AS %1$s FROM (%5$s)) origin ON origin.row_id = batch.%3$s >> %6$s << %6$s"
                 .formatted(name, rows, Lineage.ROW, value, sourceRows, Lineage.RECORD_BITS);
     }
 
     /** Names rows that have the column {@code _rescued}, which later steps may drop. */
-    void rescuedIn(String rows) {
+    public void rescuedIn(String rows) {
         rescued = "SELECT %s AS row_id, %s AS rescued FROM (%s)".formatted(Lineage.ROW, Parse.RESCUED, rows);
     }
 
     /** Adds to each row what was rescued from its record. */
-    String withRescued(String rows, String name) {
+    public String withRescued(String rows, String name) {
         return "SELECT batch.*, typed.rescued AS %s FROM (%s) batch LEFT JOIN (FROM (%s) WHERE rescued IS NOT NULL) typed ON typed.row_id = batch.%s"
                 .formatted(name, rows, rescued, Lineage.ROW);
     }
 
     /** Names a query of {@code row_id} and {@code body} for the records that were cut out of larger events. */
-    void cutInto(String query) {
+    public void cutInto(String query) {
         records.add(query);
     }
 
     /** Names rows of which one record may have given several. To replay the record for one would double the others. */
-    void mayRepeat(String rows) {
+    public void mayRepeat(String rows) {
         partial = "SELECT " + Lineage.ROW + " AS row_id FROM (" + rows + ") GROUP BY ALL HAVING count(*) > 1";
     }
 
     /** Says that the rows are not those of the query's own source, where a replay would put them in. */
-    void isSideInput() {
+    public void isSideInput() {
         partial = "SELECT " + Lineage.ROW + " AS row_id FROM (" + sourceRows + ")";
     }
 
@@ -115,7 +121,7 @@ final class Tray {
      * @param detail an expression over the rows
      * @return how many there are
      */
-    long reject(String rows, String condition, Quarantine.Reason reason, String detail) {
+    public long reject(String rows, String condition, Quarantine.Reason reason, String detail) {
         String query = "SELECT %s, %s AS reason, %s AS detail FROM (%s) WHERE %s"
                 .formatted(
                         sourceRows == null ? Quarantine.content(sourceSchema) + " AS body" : Lineage.ROW + " AS row_id",
@@ -132,7 +138,7 @@ final class Tray {
     }
 
     /** Like {@link #reject}, for rows that make the query fail. Under {@code onError: fail} they stop it instead. */
-    long rejectAsError(String rows, String condition, String detail) {
+    public long rejectAsError(String rows, String condition, String detail) {
         if (onError == OutputSpec.OnError.FAIL) {
             session.forEach("SELECT %s FROM (%s) WHERE %s LIMIT 1".formatted(detail, rows, condition), row -> {
                 throw new SiltException(row.getString(1)
@@ -144,7 +150,7 @@ final class Tray {
     }
 
     /** Runs a step's query, and rejects the rows that make it fail. Without any, that is a single statement. */
-    Session.Table materialize(String step, FallibleQuery query, String rows) {
+    public Session.Table materialize(String step, FallibleQuery query, String rows) {
         try {
             return session.materialize(query.over(rows));
         } catch (QueryException failure) {
@@ -158,7 +164,7 @@ final class Tray {
     }
 
     /** The queries for the quarantine table; none if nothing was rejected. */
-    Stream<String> quarantined(Instant now) {
+    public Stream<String> quarantined(Instant now) {
         return Stream.concat(
                 rejected.isEmpty() ? Stream.empty() : Stream.of(sourceRows == null ? asTheyAre(now) : asTheyCame(now)),
                 derived.stream().flatMap(tray -> tray.quarantined(now)));

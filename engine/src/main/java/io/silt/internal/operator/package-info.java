@@ -1,4 +1,4 @@
-/** The steps of a query. Each is checked against its input's columns once, and then builds SQL for every batch. */
+/** What the operators of a query share. Each is checked against its input once, and builds SQL for every batch. */
 @NullMarked
 package io.silt.internal.operator;
 

@@ -2,6 +2,8 @@ package io.silt.internal.pipeline;
 
 import io.silt.BatchWriter;
 import io.silt.OutputMode;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.pipeline.step.MergeSpec;
 import org.jspecify.annotations.Nullable;
 
 /**

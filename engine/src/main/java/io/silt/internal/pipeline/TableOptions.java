@@ -1,5 +1,6 @@
 package io.silt.internal.pipeline;
 
+import io.silt.internal.util.Durations;
 import io.silt.internal.util.Suggestion;
 import java.time.Duration;
 import java.util.Collections;

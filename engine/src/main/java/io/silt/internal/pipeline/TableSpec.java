@@ -1,6 +1,10 @@
 package io.silt.internal.pipeline;
 
 import io.silt.OutputMode;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.pipeline.source.TableReading;
+import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.Steps;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 

@@ -1,4 +1,4 @@
-/** Plans a pipeline, and runs its tables in micro-batches on their triggers. */
+/** Puts a pipeline's parts together, for the public API and the command line. */
 @NullMarked
 package io.silt.internal.runtime;
 

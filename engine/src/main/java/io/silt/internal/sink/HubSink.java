@@ -6,12 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Staged;
-import io.silt.internal.delta.DataFile;
-import io.silt.internal.delta.DeltaTable;
-import io.silt.internal.delta.SchemaJson;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.SchemaJson;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.ingest.eventhubs.HubPublisher;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.Schema;
-import io.silt.internal.source.hub.azure.HubPublisher;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import java.util.List;

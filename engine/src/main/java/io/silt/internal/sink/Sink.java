@@ -1,7 +1,7 @@
 package io.silt.internal.sink;
 
 import io.silt.internal.checkpoint.BatchRecord;
-import io.silt.internal.delta.DeltaTable;
+import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Session;
 import java.util.List;

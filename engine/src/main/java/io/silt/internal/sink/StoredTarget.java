@@ -1,9 +1,9 @@
 package io.silt.internal.sink;
 
-import io.silt.internal.delta.DataFile;
-import io.silt.internal.delta.DeltaTable;
-import io.silt.internal.delta.FileBounds;
-import io.silt.internal.delta.TransactionLog;
+import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.delta.table.FileBounds;
 import io.silt.internal.operator.Target;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;

@@ -3,12 +3,12 @@ package io.silt.internal.sink;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.internal.checkpoint.Staged;
-import io.silt.internal.delta.ChangeFeed;
-import io.silt.internal.delta.DataFile;
-import io.silt.internal.delta.DeltaTable;
-import io.silt.internal.delta.FileBounds;
-import io.silt.internal.delta.Rewrite;
-import io.silt.internal.delta.TableMetadata;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.TableMetadata;
+import io.silt.internal.delta.table.ChangeFeed;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.delta.table.FileBounds;
+import io.silt.internal.delta.table.Rewrite;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;

@@ -25,7 +25,7 @@ public record BatchLimits(long rows, long textBytes, int files, RowWeight weight
      * A first guess, from the log alone, of how much of a batch a table's file takes up, in rows: its own, or more if
      * they are large or very few.
      */
-    long weigh(long fileRows, long fileBytes) {
+    public long weigh(long fileRows, long fileBytes) {
         return Math.max(Math.max(fileRows, rows / files), (long) ((double) fileBytes * 4 / textBytes * rows));
     }
 }

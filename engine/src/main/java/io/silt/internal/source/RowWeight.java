@@ -1,9 +1,10 @@
 package io.silt.internal.source;
 
-import io.silt.internal.pipeline.ParseSpec;
+import io.silt.internal.pipeline.step.ParseSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.DataType.Primitive;
+import io.silt.internal.schema.RawTables;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.RowSize;
 import java.nio.ByteBuffer;
@@ -47,7 +48,7 @@ public record RowWeight(int recordBytes, boolean parsesLists) {
     }
 
     /** The weight of a body, as {@link #sql} reckons it. */
-    long of(byte[] body) {
+    public long of(byte[] body) {
         if (recordBytes == 0) {
             return body.length;
         }

@@ -2,7 +2,7 @@ package io.silt.internal.source;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.checkpoint.StateStore;
-import io.silt.internal.delta.SiltMarks;
+import io.silt.internal.delta.protocol.SiltMarks;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;

@@ -4,8 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
-import io.silt.internal.delta.SiltMarks;
+import io.silt.internal.delta.protocol.SiltMarks;
 import io.silt.internal.schema.Schema;
+import io.silt.internal.source.file.FileSource;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.storage.StorageException;
 import io.silt.internal.util.Clocks;

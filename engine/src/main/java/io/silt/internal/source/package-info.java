@@ -1,4 +1,4 @@
-/** Where a query's rows come from: files, other tables and event hubs. */
+/** What a query reads in bounded batches, and the union of several such sources. */
 @NullMarked
 package io.silt.internal.source;
 

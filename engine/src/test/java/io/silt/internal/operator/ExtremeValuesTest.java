@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.Row;
 import io.silt.Transform;
-import io.silt.internal.runtime.BatchProgress;
+import io.silt.internal.execution.BatchProgress;
 import io.silt.testing.Project;
 import java.nio.file.Path;
 import java.util.ArrayList;

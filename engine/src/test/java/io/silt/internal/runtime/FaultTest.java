@@ -4,6 +4,7 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.SiltException;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.storage.StorageException;
 import io.silt.testing.Project;
 import io.silt.testing.WatchedStorage;

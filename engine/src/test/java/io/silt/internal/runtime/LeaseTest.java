@@ -5,6 +5,7 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.silt.internal.execution.Environment;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.Storage;

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.silt.internal.execution.Environment;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.util.Threads;
 import io.silt.stream.Silt;

@@ -4,6 +4,7 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.SiltException;
+import io.silt.internal.admin.Replay;
 import io.silt.internal.operator.Quarantine;
 import io.silt.internal.storage.StorageException;
 import io.silt.testing.Project;
@@ -14,13 +15,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class ReplayTest {
+public class ReplayTest {
     private static final String DEDUP = "watermark: {column: t, delay: 2 minutes}\ndedup: id\n";
 
     @TempDir
     Path folder;
 
-    static Replay.Result replay(Project project, String table, Quarantine.Reason... reasons) {
+    public static Replay.Result replay(Project project, String table, Quarantine.Reason... reasons) {
         try (Pipeline pipeline = project.open()) {
             return pipeline.replay(table, List.of(reasons), () -> false);
         }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.checkpoint.LastError;
+import io.silt.internal.status.Inspection;
 import io.silt.internal.storage.Location;
 import io.silt.testing.Fixtures;
 import io.silt.testing.Project;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.StateFile;
-import io.silt.internal.runtime.Environment;
+import io.silt.internal.execution.Environment;
 import io.silt.internal.runtime.Pipeline;
 import io.silt.internal.storage.LocalStorage;
 import io.silt.internal.storage.Location;

@@ -5,10 +5,10 @@ import static io.silt.testing.Project.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.silt.internal.delta.Compaction;
-import io.silt.internal.delta.DeltaTable;
+import io.silt.internal.delta.maintenance.Compaction;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.source.hub.HubEvent;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;

@@ -5,9 +5,9 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.silt.internal.pipeline.SourceSpec;
+import io.silt.internal.ingest.hub.HubEvent;
+import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.source.hub.HubEvent;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.nio.file.Path;

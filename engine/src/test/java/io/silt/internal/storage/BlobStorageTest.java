@@ -1,7 +1,7 @@
 package io.silt.internal.storage;
 
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import io.silt.internal.storage.azure.BlobAccounts;
 import io.silt.testkit.Azurite;
 import java.nio.file.Path;

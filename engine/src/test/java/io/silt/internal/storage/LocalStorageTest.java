@@ -1,7 +1,7 @@
 package io.silt.internal.storage;
 
+import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Environment;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.io.TempDir;

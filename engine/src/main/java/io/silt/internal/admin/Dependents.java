@@ -1,0 +1,86 @@
+package io.silt.internal.admin;
+
+import static java.util.Objects.requireNonNull;
+
+import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.checkpoint.Control;
+import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.delta.maintenance.Vacuum;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.plan.Layout;
+import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.plan.Planner;
+import io.silt.internal.source.table.TableSource;
+import io.silt.internal.sql.Database;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Finds out from the checkpoints who still needs which of a table's files. */
+public record Dependents(Planner planner, Layout layout, Database database, Clock clock) {
+    /** What each stream of a table has yet to read. */
+    List<Vacuum.Unread> readers(PlannedTable table) {
+        return layout.checkpoints(planner.specs()).stream()
+                // Silt's position is out of date there, and would hold files back for good.
+                .filter(folder -> !Control.isOnSpark(folder))
+                .flatMap(folder -> unread(new Checkpoint(folder), table))
+                .toList();
+    }
+
+    /** Whether each table that streams from it has started, and so will get the rows that it holds now. */
+    boolean allHaveStarted(PlannedTable table) {
+        return planner.readersOf(table).stream()
+                .allMatch(reader -> isOnSpark(reader)
+                        ? reader.delta()
+                                .log()
+                                .update()
+                                .property(SiltMarks.OWNER)
+                                .orElse("")
+                                .startsWith(SiltMarks.SPARK_OWNER_PREFIX)
+                        : unread(checkpointOf(reader), table).findAny().isPresent());
+    }
+
+    boolean isOnSpark(PlannedTable table) {
+        return Control.isOnSpark(checkpointOf(table).folder());
+    }
+
+    private static Stream<Vacuum.Unread> unread(Checkpoint reader, PlannedTable table) {
+        String id = table.delta().metadata(table.delta().log().known()).id();
+        return reader.latest().stream()
+                .flatMap(record -> record.positions().values().stream())
+                .flatMap(position -> TableSource.unread(position, id));
+    }
+
+    /** The files of an unpublished batch, and of a refresh under way. */
+    List<DataFile> staged(PlannedTable table) {
+        String output = table.writer() == null ? BatchRecord.QUARANTINE : BatchRecord.TABLE;
+        Checkpoint checkpoint = checkpointOf(table);
+        List<DataFile> files = new ArrayList<>();
+        checkpoint.latest().ifPresent(record -> {
+            if (table.delta()
+                            .log()
+                            .known()
+                            .mark(SiltMarks.batchOf(record.query().id()))
+                            .orElse(-1)
+                    < record.number()) {
+                files.addAll(record.stagedFiles(output));
+            }
+            if (record.query().rebuilding()) {
+                files.addAll(
+                        new TransactionLog(checkpoint.shadow(record.query()).child(output), database, clock)
+                                .latest()
+                                .files());
+            }
+        });
+        return files;
+    }
+
+    /** The checkpoint of the query that writes a table. */
+    Checkpoint checkpointOf(PlannedTable table) {
+        return new Checkpoint(layout.checkpoint(
+                requireNonNull(planner.planned(table.writtenBy()).writer()).spec()));
+    }
+}

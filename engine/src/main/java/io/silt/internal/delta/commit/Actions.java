@@ -1,0 +1,67 @@
+package io.silt.internal.delta.commit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.silt.internal.delta.protocol.Change;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.Protocol;
+import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.delta.protocol.TableMetadata;
+import io.silt.internal.util.Json;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+
+/** A change in the JSON of Delta's log. */
+final class Actions {
+    private Actions() {}
+
+    static byte[] of(Snapshot base, Protocol protocol, Change change, Instant now) {
+        StringBuilder lines = new StringBuilder(change.commitInfo(base.version(), now)).append('\n');
+        BiConsumer<String, ObjectNode> action = (kind, json) ->
+                lines.append(Json.write(Json.object().set(kind, json))).append('\n');
+        if (!base.exists() || !protocol.equals(base.protocol())) {
+            action.accept("protocol", protocol.toJson());
+        }
+        Optional.ofNullable(change.metadata()).ifPresent(metadata -> action.accept("metaData", json(metadata)));
+        change.marks()
+                .forEach((id, version) ->
+                        action.accept("txn", Json.object().put("appId", id).put("version", version)));
+        boolean dataChange = change.kind().changesData();
+        change.removed()
+                .forEach(file -> action.accept(
+                        "remove",
+                        json(file, dataChange)
+                                .put("deletionTimestamp", now.toEpochMilli())
+                                .put("extendedFileMetadata", true)));
+        change.added()
+                .forEach(file -> action.accept(
+                        "add",
+                        json(file, dataChange)
+                                .put("modificationTime", file.modified())
+                                .put("stats", file.stats())));
+        change.changeFiles().forEach(file -> action.accept("cdc", json(file, false)));
+        return lines.toString().getBytes(UTF_8);
+    }
+
+    static ObjectNode json(TableMetadata metadata) {
+        ObjectNode json = Json.object()
+                .put("id", metadata.id())
+                .put("name", metadata.name())
+                .put("description", metadata.description())
+                .put("schemaString", metadata.schemaJson())
+                .put("createdTime", metadata.created());
+        json.putObject("format").put("provider", "parquet").putObject("options");
+        metadata.partitionColumns().forEach(json.putArray("partitionColumns")::add);
+        metadata.properties().forEach(json.putObject("configuration")::put);
+        return json;
+    }
+
+    private static ObjectNode json(DataFile file, boolean dataChange) {
+        ObjectNode json =
+                Json.object().put("path", file.path()).put("size", file.size()).put("dataChange", dataChange);
+        file.partition().forEach(json.putObject("partitionValues")::put);
+        return json;
+    }
+}

@@ -1,0 +1,66 @@
+package io.silt.internal.delta.log;
+
+import io.silt.SiltException;
+import io.silt.internal.delta.protocol.Commit;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.pipeline.TableOptions;
+import io.silt.internal.storage.Location;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
+
+/**
+ * Notices a RESTORE. It takes rows back but leaves the {@code txn} marks, so a writer that went on would never write
+ * those rows again.
+ */
+final class RestoreGuard {
+    private RestoreGuard() {}
+
+    /** Looks at the commits of other engines since Silt's last. */
+    static void check(Snapshot now, Location table, LongFunction<Commit> commits) {
+        long last = now.mark(SiltMarks.VERSION).orElse(now.version());
+        Set<String> sinceSilt = new HashSet<>();
+        Set<String> byRestores = new HashSet<>();
+        long restore = -1;
+        for (long version = last + 1; version <= now.version(); version++) {
+            Commit commit = commits.apply(version);
+            toggle(sinceSilt, commit);
+            if (commit.operation().equals("RESTORE")) {
+                restore = byRestores.isEmpty() ? version : restore;
+                toggle(byRestores, commit);
+            }
+            if (sinceSilt.isEmpty()) {
+                byRestores.clear();
+            }
+        }
+        if (!byRestores.isEmpty()
+                && !now.property(TableOptions.ACCEPT_RESTORE).equals(Optional.of(String.valueOf(restore)))) {
+            throw new SiltException(
+                    ("Version %1$s of %2$s is a RESTORE, and the rows that it took back would never be written again. "
+                                    + "Undo it by restoring version %3$s%4$s; or, to go on without those rows, set the table property %5$s to %1$s.")
+                            .formatted(
+                                    restore,
+                                    table,
+                                    restore - 1,
+                                    now.property(SiltMarks.HUB).isPresent()
+                                            ? ""
+                                            : "; or rebuild the table with silt refresh",
+                                    TableOptions.ACCEPT_RESTORE));
+        }
+    }
+
+    /** Keeps the files whose presence has changed, so that a commit and its undoing cancel out. */
+    private static void toggle(Set<String> changed, Commit commit) {
+        Stream.concat(commit.removed().stream(), commit.added().stream())
+                .map(DataFile::key)
+                .forEach(key -> {
+                    if (!changed.remove(key)) {
+                        changed.add(key);
+                    }
+                });
+    }
+}

@@ -1,0 +1,5 @@
+/** Compaction, vacuum and the removal of rows. */
+@NullMarked
+package io.silt.internal.delta.maintenance;
+
+import org.jspecify.annotations.NullMarked;

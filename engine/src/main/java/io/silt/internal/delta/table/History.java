@@ -1,0 +1,109 @@
+package io.silt.internal.delta.table;
+
+import io.silt.SiltException;
+import io.silt.internal.delta.protocol.Commit;
+import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.pipeline.source.TablePoint;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.sql.Session;
+import io.silt.internal.util.Micros;
+import java.time.Instant;
+import java.util.function.LongPredicate;
+
+/** The versions that a table's log still has. */
+public final class History {
+    private static final Schema COLUMNS = Schema.of(
+            "version: long, timestamp: timestamp, operation: string, engineInfo: string, operationParameters: string, operationMetrics: string");
+
+    private final DeltaTable table;
+    private final long first;
+    private final long last;
+
+    public History(DeltaTable table) {
+        this.table = table;
+        Snapshot now = table.log().update();
+        table.metadata(now);
+        this.last = now.version();
+        // Logs expire from their start.
+        this.first = firstWhere(0, version -> table.log().storedAt(version).isPresent());
+    }
+
+    public long first() {
+        return first;
+    }
+
+    public long last() {
+        return last;
+    }
+
+    /** The version that was the latest at a time, or the one with a number; fails if there is none. */
+    public long asOf(TablePoint point) {
+        if (point instanceof TablePoint.Time time) {
+            long version = firstWhere(first, each -> timeOf(each).isAfter(time.instant())) - 1;
+            if (version < first) {
+                throw new SiltException("%s has no version as early as %s. Its log starts at %s."
+                        .formatted(table.location(), time.instant(), timeOf(first)));
+            }
+            return version;
+        }
+        return point instanceof TablePoint.Version version ? require(version.number(), last) : last;
+    }
+
+    /** The first version at or after a point, which is {@code last() + 1} if it is yet to come. */
+    public long since(TablePoint point) {
+        if (point instanceof TablePoint.Time time) {
+            if (first > 0 && timeOf(first).isAfter(time.instant())) {
+                throw new SiltException("The log of %s no longer reaches back to %s. It starts at %s."
+                        .formatted(table.location(), time.instant(), timeOf(first)));
+            }
+            return firstWhere(first, each -> !timeOf(each).isBefore(time.instant()));
+        }
+        return point instanceof TablePoint.Version version ? require(version.number(), last + 1) : last + 1;
+    }
+
+    private long require(long version, long limit) {
+        if (version < first || version > limit) {
+            throw new SiltException(
+                    "%s has no version %s. Its log has %s to %s.".formatted(table.location(), version, first, last));
+        }
+        return version;
+    }
+
+    /** A query for the newest versions, newest first. */
+    public String describe(long limit, Session session) {
+        return "FROM "
+                + session.load(COLUMNS.definitions(), rows -> {
+                    for (long version = last; version >= first && last - version < limit; version--) {
+                        Commit commit = table.log().commitAt(version);
+                        rows.beginRow()
+                                .append(version)
+                                .appendEpochMicros(Micros.of(table.log().timeOf(commit)))
+                                .append(commit.operation())
+                                .append(commit.info().path("engineInfo").asText())
+                                .append(commit.info()
+                                        .path("operationParameters")
+                                        .toString())
+                                .append(commit.info().path("operationMetrics").toString())
+                                .endRow();
+                    }
+                });
+    }
+
+    private Instant timeOf(long version) {
+        return table.log().timeOf(table.log().commitAt(version));
+    }
+
+    private long firstWhere(long from, LongPredicate holdsFromThenOn) {
+        long low = from;
+        long high = last + 1;
+        while (low < high) {
+            long middle = (low + high) >>> 1;
+            if (holdsFromThenOn.test(middle)) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
+    }
+}

@@ -1,0 +1,75 @@
+package io.silt.internal.execution;
+
+import io.silt.SiltException;
+import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.scheduler.Drain;
+import io.silt.internal.sql.Session;
+import io.silt.internal.storage.Lease;
+import io.silt.internal.util.Threads;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands a query's batches to user code or to a hub, and only under its lease. Unlike a table, these cannot refuse a batch
+ * that another process is giving them too.
+ */
+public final class Deliveries {
+    /** The lease has lapsed in the middle of a run. The batch is committed, and the next holder's to deliver. */
+    public static final class LeaseLost extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
+    private final Checkpoint checkpoint;
+    private final Outputs outputs;
+    private final Session session;
+    private volatile @Nullable Lease held;
+
+    Deliveries(Checkpoint checkpoint, Outputs outputs, Session session) {
+        this.checkpoint = checkpoint;
+        this.outputs = outputs;
+        this.session = session;
+    }
+
+    /** Takes the lease for a run; empty while another process has it. */
+    Optional<Lease> tryLease() {
+        return checkpoint.tryLease().map(lease -> {
+            held = lease;
+            return () -> {
+                held = null;
+                lease.close();
+            };
+        });
+    }
+
+    /** Returns once a published record is delivered. Outside a run, that may be the doing of whoever has the lease. */
+    void complete(BatchRecord record) {
+        Lease lease = held;
+        if (lease == null) {
+            completeBesideOthers(record);
+        } else if (outputs.hasDelivery(record)) {
+            if (!lease.renew()) {
+                throw new LeaseLost();
+            }
+            outputs.deliver(record, session);
+        }
+    }
+
+    private void completeBesideOthers(BatchRecord record) {
+        long deadline = System.nanoTime() + Drain.LEASE_PATIENCE.toNanos();
+        while (outputs.awaitsDelivery(record)) {
+            Optional<Lease> free = checkpoint.tryLease();
+            if (free.isPresent()) {
+                try (Lease lease = free.get()) {
+                    outputs.deliver(record, session);
+                    return;
+                }
+            }
+            if (System.nanoTime() - deadline > 0) {
+                throw new SiltException("Another process is running it, and has yet to deliver batch " + record.number()
+                        + ". Try again once it has.");
+            }
+            Threads.sleep(Drain.LEASE_POLL);
+        }
+    }
+}

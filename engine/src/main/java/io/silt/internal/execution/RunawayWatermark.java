@@ -1,0 +1,95 @@
+package io.silt.internal.execution;
+
+import static java.util.Objects.requireNonNull;
+
+import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.checkpoint.EventClock;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.Steps;
+import io.silt.internal.pipeline.step.WatermarkSpec;
+import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.plan.QueryPlan;
+import io.silt.internal.util.Clocks;
+import io.silt.internal.util.Micros;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.LongStream;
+
+/**
+ * Finds how far a watermark can come back once it has followed a clock that ran ahead. That is to where the last of the
+ * state had expired: a silence that ended there would have left the same table and the same state.
+ */
+public record RunawayWatermark(TableSpec spec, QueryPlan plan) {
+    public RunawayWatermark(PlannedTable.Writer table) {
+        this(table.spec(), requireNonNull(table.plan()));
+    }
+
+    private static boolean isAhead(long time, Instant now) {
+        return time != Micros.NEVER && Clocks.isInFuture(Micros.toInstant(time), now);
+    }
+
+    /** Says so if the watermark is further ahead than any row could have taken it. */
+    public Optional<String> warning(EventClock clock, Instant now) {
+        return plan.watermarks().values().stream()
+                .map(WatermarkSpec::maxFuture)
+                .max(Duration::compareTo)
+                .filter(maxFuture -> isAhead(Micros.minus(clock.watermark(), Micros.of(maxFuture)), now))
+                .map(any ->
+                        "Its watermark has followed a wrong clock to %s, so new rows can be late. Set the clock right, and take them in with silt refresh."
+                                .formatted(Micros.toInstant(clock.watermark())));
+    }
+
+    /** Empty unless the watermark is ahead of the clock, and can come back. */
+    OptionalLong earliestSafe(BatchRecord record, DeltaTable table, Instant now) {
+        long watermark = record.clock().watermark();
+        // Expired rows stay in a file until its last one is, and would come back to life.
+        if (!isAhead(watermark, now)
+                || record.state().values().stream()
+                        .flatMap(List::stream)
+                        .anyMatch(file -> file.firstExpires() <= watermark)) {
+            return OptionalLong.empty();
+        }
+        return record.clock().greatest().values().stream()
+                .flatMap(bySource -> bySource.values().stream())
+                .max(Long::compare)
+                .stream()
+                .mapToLong(greatest ->
+                        Math.max(greatest + stateLifetime(), record.query().since()))
+                .filter(safe -> safe < watermark)
+                .map(safe -> Math.max(safe, pastWritten(table)))
+                .filter(safe -> safe < watermark)
+                .findFirst();
+    }
+
+    /** How far past a row's time the watermark must be for nothing to remember the row. */
+    private long stateLifetime() {
+        Steps steps = spec.steps();
+        long join = steps.join() == null ? 0 : Micros.of(steps.join().within()) + 1;
+        long window = Optional.ofNullable(steps.aggregation())
+                .map(AggregationSpec::window)
+                .map(windows -> Micros.of(windows.reach()) + plan.lag())
+                .orElse(0L);
+        return LongStream.of(dedupLifetime(), join, window).max().orElseThrow();
+    }
+
+    private long dedupLifetime() {
+        WatermarkSpec watermark = spec.steps().watermark();
+        return watermark == null || spec.steps().dedup().isEmpty() ? 0 : Micros.of(watermark.delay());
+    }
+
+    /** Replayed rows do not count towards the greatest event time, but they are in the table. */
+    private long pastWritten(DeltaTable table) {
+        return plan.timeline().stream()
+                .flatMapToLong(line -> table.log().latest().files().stream()
+                        .mapToLong(file -> file.timeRange(line.column()).max())
+                        .filter(time -> time != Long.MAX_VALUE)
+                        .map(time -> time + (line.window() == null ? stateLifetime() : plan.lag())))
+                .max()
+                .orElse(Micros.NEVER);
+    }
+}

@@ -1,0 +1,81 @@
+package io.silt.internal.format.csv;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVParser;
+import org.apache.commons.csv.CSVRecord;
+import org.apache.commons.lang3.StringUtils;
+
+/** Splits one record into its cells. */
+final class CsvCells {
+    private static final String BYTE_ORDER_MARK = "\uFEFF";
+
+    private final char separator;
+    private final CSVFormat format;
+
+    /** With {@code padded}, the spaces around a cell are not part of it. */
+    CsvCells(char separator, boolean padded) {
+        this.separator = separator;
+        this.format = CSVFormat.RFC4180
+                .builder()
+                .setDelimiter(separator)
+                .setIgnoreSurroundingSpaces(padded)
+                .get();
+    }
+
+    /** Empty if the quotes are broken. */
+    Optional<List<String>> split(String record) {
+        // Files that were joined keep their byte order marks.
+        String text = record.startsWith(BYTE_ORDER_MARK) ? record.substring(1) : record;
+        if (text.isEmpty()) {
+            return Optional.of(List.of(""));
+        }
+        // A parser for each record is costly, and only quotes need one.
+        if (text.indexOf('"') < 0) {
+            List<String> cells = List.of(StringUtils.splitPreserveAllTokens(text, separator));
+            return Optional.of(
+                    format.getIgnoreSurroundingSpaces()
+                            ? cells.stream().map(String::strip).toList()
+                            : cells);
+        }
+        try (CSVParser parser = CSVParser.parse(text, format)) {
+            List<CSVRecord> records = parser.getRecords();
+            return records.size() == 1 ? Optional.of(records.get(0).toList()) : Optional.empty();
+        } catch (IOException | UncheckedIOException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** The cells as far as they can be read, for telling what kind of record this is. */
+    List<String> glance(byte[] record) {
+        return split(CsvEncoding.decodeAlone(record)).orElse(List.of());
+    }
+
+    /** How many cells there are up to the last that is filled. */
+    static int usedWidth(List<String> cells) {
+        int width = cells.size();
+        while (width > 0 && cells.get(width - 1).isBlank()) {
+            width--;
+        }
+        return width;
+    }
+
+    /** Names in the form in which they are compared. */
+    static List<String> folded(List<String> names) {
+        return names.stream().map(name -> name.strip().toLowerCase(Locale.ROOT)).toList();
+    }
+
+    /** Whether a record has a header's names, in any order, as where exports were joined. */
+    static boolean restates(List<String> cells, List<String> foldedHeader) {
+        return cells.size() == foldedHeader.size()
+                && foldedHeader.contains(cells.get(0).strip().toLowerCase(Locale.ROOT))
+                && folded(cells).stream()
+                        .sorted()
+                        .toList()
+                        .equals(foldedHeader.stream().sorted().toList());
+    }
+}

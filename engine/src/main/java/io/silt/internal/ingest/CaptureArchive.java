@@ -1,0 +1,146 @@
+package io.silt.internal.ingest;
+
+import io.silt.SiltException;
+import io.silt.internal.ingest.HubMarks.Lane;
+import io.silt.internal.ingest.HubMarks.Mark;
+import io.silt.internal.ingest.capture.CaptureFile;
+import io.silt.internal.ingest.capture.CapturePath;
+import io.silt.internal.ingest.hub.Hub;
+import io.silt.internal.ingest.hub.HubEvent;
+import io.silt.internal.storage.Location;
+import io.silt.internal.storage.StoredObject;
+import io.silt.internal.util.Micros;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds events that a hub no longer has in the files of its Capture. Thread-safe. */
+final class CaptureArchive {
+    private static final Logger LOG = LoggerFactory.getLogger(CaptureArchive.class);
+    /** Capture may give the enqueue time in whole seconds. */
+    private static final long SECOND_MICROS = 1_000_000;
+
+    private final Location folder;
+    private final String hubName;
+    private final Map<StoredObject, Optional<Mark>> firstEvents = new ConcurrentHashMap<>();
+
+    CaptureArchive(Location folder, String hubName) {
+        this.folder = folder;
+        this.hubName = hubName;
+    }
+
+    /** A mark at an event from here, with a time that the hub's own for it does not exceed. */
+    static Mark roundedUp(Mark mark) {
+        return new Mark(
+                mark.sequenceNumber(),
+                Math.floorDiv(mark.enqueued(), SECOND_MICROS) * SECOND_MICROS + SECOND_MICROS - 1000);
+    }
+
+    /** The first unbroken run of a lane's events within a range, which may begin after the range does. */
+    List<HubEvent> read(HubMarks marks, Lane lane, Hub.Range range) {
+        // A hub that was created anew counts from 0 again, into the same folder.
+        long created =
+                marks.snapshot().mark(HubMarks.createdId(lane.generation())).orElse(Micros.NEVER);
+        Predicate<Mark> ofLane = event -> roundedUp(event).enqueued() >= created
+                && marks.generationAt(roundedUp(event).enqueued()) == lane.generation();
+        List<StoredObject> files = filesOf(lane.partition());
+        int start = files.size() - 1;
+        while (start > 0
+                && firstEvent(files.get(start))
+                        .filter(first -> roundedUp(first).enqueued() < created
+                                || (ofLane.test(first) && first.sequenceNumber() <= range.first()))
+                        .isEmpty()) {
+            start--;
+        }
+        Run run = new Run(range);
+        for (int i = Math.max(0, start); i < files.size() && !run.ended; i++) {
+            try (CaptureFile events = open(files.get(i))) {
+                while (!run.ended && events.hasNext()) {
+                    Optional.of(events.next())
+                            .filter(event -> ofLane.test(markOf(event)))
+                            .ifPresent(run::offer);
+                }
+                if (events.damage().isPresent()) {
+                    LOG.warn(
+                            "{} is damaged: {}",
+                            folder.locate(files.get(i)),
+                            events.damage().get());
+                }
+            }
+        }
+        return run.events;
+    }
+
+    private static final class Run {
+        final Hub.Range range;
+        final List<HubEvent> events = new ArrayList<>();
+        long next;
+        long bytes;
+        boolean ended;
+
+        Run(Hub.Range range) {
+            this.range = range;
+            this.next = range.first();
+        }
+
+        void offer(HubEvent event) {
+            long number = event.sequenceNumber();
+            if (number > range.last() || (number > next && !events.isEmpty())) {
+                ended = true;
+            } else if (number >= next) {
+                events.add(event);
+                next = number + 1;
+                bytes += event.bodyBytes();
+                ended = next > range.last() || events.size() >= range.maxEvents() || bytes >= range.maxBytes();
+            }
+        }
+    }
+
+    private List<StoredObject> filesOf(String partition) {
+        List<StoredObject> files = new ArrayList<>();
+        TreeSet<String> hubs = new TreeSet<>();
+        folder.scan(file -> CapturePath.of(folder.relativize(file))
+                .filter(path -> path.partition().equals(partition) && path.mayBeOf(hubName))
+                .ifPresent(path -> {
+                    files.add(file);
+                    hubs.add(path.hub());
+                }));
+        if (hubs.size() > 1) {
+            throw new SiltException(
+                    "%s holds the Capture of several hubs named '%s', in %s. Give 'capture' one of them."
+                            .formatted(folder, hubName, hubs));
+        }
+        files.sort(Comparator.comparing(StoredObject::key));
+        return files;
+    }
+
+    private Optional<Mark> firstEvent(StoredObject file) {
+        return firstEvents.computeIfAbsent(file, absent -> {
+            try (CaptureFile events = open(file)) {
+                return events.hasNext() ? Optional.of(markOf(events.next())) : Optional.empty();
+            }
+        });
+    }
+
+    private static Mark markOf(HubEvent event) {
+        return new Mark(event.sequenceNumber(), event.enqueuedMicros());
+    }
+
+    private CaptureFile open(StoredObject file) {
+        Location location = folder.locate(file);
+        return new CaptureFile(location.open().orElseGet(InputStream::nullInputStream), location);
+    }
+
+    @Override
+    public String toString() {
+        return folder.toString();
+    }
+}

@@ -1,0 +1,30 @@
+package io.silt.internal.ingest.capture;
+
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What the name of a Capture file says. By default it is {@code namespace/hub/partition/yyyy/MM/dd/HH/mm/ss.avro}.
+ *
+ * @param hub all that comes before the partition, if the name is of the default kind; else empty
+ */
+public record CapturePath(String hub, String partition) {
+    private static final Pattern NAMED = Pattern.compile("(?is)(?:.*/)?()partition(?:_?id)?=(\\d+)[/_.-].*");
+    private static final Pattern DEFAULT =
+            Pattern.compile("(?is)(|.*?[/_-])(\\d+)[/_-]\\d{4}(?:[/_-]\\d\\d?){5}(?:\\.avro)?");
+
+    public static Optional<CapturePath> of(String name) {
+        return Stream.of(NAMED, DEFAULT)
+                .map(form -> form.matcher(name))
+                .filter(Matcher::matches)
+                .findFirst()
+                .map(parts -> new CapturePath(parts.group(1), parts.group(2)));
+    }
+
+    /** False if the name is that of another hub's file. */
+    public boolean mayBeOf(String hubName) {
+        return hub.isEmpty() || hub.matches("(?is)(.*/)?" + Pattern.quote(hubName) + "[/_-]");
+    }
+}

@@ -1,0 +1,33 @@
+package io.silt.internal.operator.aggregate;
+
+import io.silt.internal.checkpoint.StateTable;
+import io.silt.internal.operator.Tick;
+import io.silt.internal.operator.Tray;
+
+/** How rows fall into groups over time, and when a group is written and forgotten. */
+public interface Grouping {
+    String START = "window_start";
+    String END = "window_end";
+    String STATE = "groups";
+
+    /** Selects all columns but the bounds of an earlier window. */
+    String WITHOUT_BOUNDS = "COLUMNS(lambda name: lower(name) NOT IN ('" + START + "', '" + END + "'))";
+
+    StateTable state();
+
+    /** Moves the state on by one batch. */
+    Groups apply(String rows, Tick tick, Tray tray);
+
+    /**
+     * What a batch has to write.
+     *
+     * @param state that of the groups to write
+     * @param changed the keys of the groups that it has closed, in append mode, or else changed
+     * @param isNone whether there are known to be none
+     */
+    record Groups(String state, String changed, boolean isNone) {
+        Groups(String state, String changed) {
+            this(state, changed, false);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package io.silt.internal.pipeline.source;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Where a table's rows come from. */
+public sealed interface SourceSpec {
+    /** The single sources that this stands for. */
+    default List<SourceSpec> parts() {
+        return List.of(this);
+    }
+
+    default List<FromFiles> files() {
+        return parts().stream()
+                .filter(FromFiles.class::isInstance)
+                .map(FromFiles.class::cast)
+                .toList();
+    }
+
+    /** Several sources, whose columns are matched by name. */
+    record Union(List<SourceSpec> parts) implements SourceSpec {
+        private static final int MAX_PARTS = 100;
+
+        public Union {
+            parts = List.copyOf(parts);
+            if (parts.size() > MAX_PARTS || Set.copyOf(parts).size() < parts.size()) {
+                throw new IllegalArgumentException("give up to " + MAX_PARTS + " sources, and each once");
+            }
+            if (parts.stream()
+                    .anyMatch(part ->
+                            part instanceof FromTable table && table.reading().changeFeed())) {
+                throw new IllegalArgumentException("a change feed must be a table's only source");
+            }
+        }
+    }
+
+    /** A Delta table. */
+    record FromTable(String table, Naming naming, TableReading reading) implements SourceSpec {
+        /** What {@code table} is. */
+        public enum Naming {
+            /** The name of a table of the pipeline. */
+            DEFINED,
+            /** That, or the name of any table in its storage. */
+            IN_STORAGE,
+            PATH
+        }
+
+        public FromTable(String table) {
+            this(table, Naming.DEFINED, TableReading.PLAIN);
+        }
+    }
+
+    /** Files that arrive in a folder. */
+    record FromFiles(
+            String path,
+            @Nullable Integer maxFilesPerTrigger,
+            @Nullable Format format) implements SourceSpec {
+        /** What the files are. Without one, each is JSON or CSV, as its name and beginning show. */
+        public enum Format {
+            JSON,
+            CSV,
+            PARQUET,
+            AVRO
+        }
+
+        /** Whether the files become raw rows of text. */
+        public boolean isText() {
+            return format != Format.PARQUET && format != Format.AVRO;
+        }
+    }
+
+    /** A partitioned stream of events, which land in a table as they came. */
+    sealed interface FromHub extends SourceSpec {
+        int DEFAULT_MAX_EVENTS = 100_000;
+
+        String name();
+
+        /** What a landing table notes, to keep to this stream for life. */
+        String identity();
+
+        /** The stream as messages name it. */
+        String title();
+
+        StartingPosition startingPosition();
+
+        int maxEventsPerTrigger();
+
+        boolean failOnDataLoss();
+    }
+
+    /** A Kafka topic, by its {@code name}. */
+    record FromKafka(
+            String name,
+            KafkaConnection connection,
+            StartingPosition startingPosition,
+            int maxEventsPerTrigger,
+            boolean failOnDataLoss)
+            implements FromHub {
+        public static final String IDENTITY_PREFIX = "kafka:";
+
+        public FromKafka {
+            if (!name.matches("[\\w.-]{1,249}")) {
+                throw new IllegalArgumentException("'topic' is one name, of letters, digits, '.', '_' and '-'");
+            }
+        }
+
+        @Override
+        public String identity() {
+            return IDENTITY_PREFIX + name;
+        }
+
+        @Override
+        public String title() {
+            return "the Kafka topic '" + name + "'";
+        }
+    }
+
+    /**
+     * An event hub.
+     *
+     * @param connection the name of the setting that says how to connect
+     * @param consumerGroup the group for Silt's own reads, which cannot be the trigger's
+     * @param capture the address of the hub's Capture files
+     */
+    record FromEventHubs(
+            String name,
+            String connection,
+            String consumerGroup,
+            StartingPosition startingPosition,
+            int maxEventsPerTrigger,
+            boolean failOnDataLoss,
+            @Nullable String capture)
+            implements FromHub {
+        public static final String DEFAULT_CONNECTION = "EventHub";
+        public static final String DEFAULT_CONSUMER_GROUP = "$Default";
+
+        public FromEventHubs {
+            // A connection string pasted here would otherwise be echoed in errors.
+            if (!connection.matches("[\\w.:-]+")) {
+                throw new IllegalArgumentException(
+                        "'connection' is the name of a setting, such as EventHub, and not its value");
+            }
+        }
+
+        @Override
+        public String identity() {
+            return name.toLowerCase(Locale.ROOT);
+        }
+
+        @Override
+        public String title() {
+            return "the event hub '" + name + "'";
+        }
+    }
+}

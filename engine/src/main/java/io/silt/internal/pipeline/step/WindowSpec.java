@@ -1,0 +1,80 @@
+package io.silt.internal.pipeline.step;
+
+import io.silt.internal.util.Micros;
+import io.silt.internal.util.Span;
+import java.time.Duration;
+import java.time.ZoneId;
+
+/** How event time is cut into windows. */
+public sealed interface WindowSpec {
+    /** How far before a window's end its rows can lie; for sessions, its last row. */
+    Duration reach();
+
+    /** Tumbling windows by the calendar and the clock of a zone. */
+    record Calendar(Span size, ZoneId zone) implements WindowSpec {
+        public Calendar {
+            requirePositive(size.longest(), "size");
+        }
+
+        @Override
+        public Duration reach() {
+            return size.longest().plusHours(1);
+        }
+
+        @Override
+        public String toString() {
+            return size + " in " + zone;
+        }
+    }
+
+    /** Windows of one size, aligned to the epoch. They tumble when the slide equals the size. */
+    record Sliding(Duration size, Duration slide) implements WindowSpec {
+        private static final int MAX_OVERLAP = 10_000;
+
+        public Sliding {
+            requirePositive(size, "size");
+            requirePositive(slide, "slide");
+            if (slide.compareTo(size) > 0) {
+                throw new IllegalArgumentException(
+                        "the slide is longer than the size, so some rows would be in no window");
+            }
+            if (size.dividedBy(slide) > MAX_OVERLAP) {
+                throw new IllegalArgumentException(
+                        "each row would be in over " + MAX_OVERLAP + " windows. Take a longer slide");
+            }
+        }
+
+        @Override
+        public Duration reach() {
+            return size;
+        }
+
+        @Override
+        public String toString() {
+            return size + " every " + slide;
+        }
+    }
+
+    /** Windows that last until no row has come for the gap. */
+    record Sessions(Duration gap) implements WindowSpec {
+        public Sessions {
+            requirePositive(gap, "gap");
+        }
+
+        @Override
+        public Duration reach() {
+            return gap;
+        }
+
+        @Override
+        public String toString() {
+            return "sessions with a gap of " + gap;
+        }
+    }
+
+    private static void requirePositive(Duration duration, String name) {
+        if (Micros.of(duration) <= 0) {
+            throw new IllegalArgumentException("the " + name + " must be longer than zero");
+        }
+    }
+}

@@ -1,0 +1,218 @@
+package io.silt.internal.pipeline.yaml;
+
+import io.silt.InvalidPipelineException;
+import io.silt.internal.pipeline.Origin;
+import io.silt.internal.pipeline.Settings;
+import io.silt.internal.util.Durations;
+import io.silt.internal.util.Suggestion;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.common.FlowStyle;
+import org.snakeyaml.engine.v2.common.ScalarStyle;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.nodes.Tag;
+
+/** A value in a pipeline file. It knows its line, so every way of reading it fails with a precise error. */
+final class YamlValue {
+    private static final Pattern VARIABLE = Pattern.compile("\\$?\\$\\{([A-Za-z_]\\w*)(?::-([^}]*))?}");
+
+    private final Node node;
+    private final String path;
+    private final Origin origin;
+    private final Settings settings;
+
+    private YamlValue(Node node, String path, Origin origin, Settings settings) {
+        this.node = node;
+        this.path = path;
+        this.origin = origin;
+        this.settings = settings;
+    }
+
+    static YamlValue document(Node root, String file, Settings settings) {
+        return new YamlValue(root, "", new Origin(file, "", new HashMap<>()), settings);
+    }
+
+    /** A mapping made in code, whose values stay as they are. */
+    static YamlValue of(String path, Map<String, String> entries) {
+        List<NodeTuple> tuples = entries.entrySet().stream()
+                .map(entry -> new NodeTuple(
+                        scalar(entry.getKey()),
+                        scalar(VARIABLE.matcher(entry.getValue()).replaceAll("\\$$0"))))
+                .toList();
+        return new YamlValue(
+                new MappingNode(Tag.MAP, tuples, FlowStyle.AUTO), path, Origin.inCode(""), new Settings(Map.of()));
+    }
+
+    private static Node scalar(String text) {
+        return new ScalarNode(Tag.STR, text, ScalarStyle.PLAIN);
+    }
+
+    /** This value as a definition of its own, whose errors name {@code subject}. */
+    YamlValue definitionOf(String subject) {
+        Map<String, Integer> lines = new HashMap<>(Map.of("", origin.lines().getOrDefault(path, 1)));
+        return new YamlValue(node, "", new Origin(origin.file(), subject, lines), settings);
+    }
+
+    /** Holds the lines of all keys that were read below this definition. */
+    Origin origin() {
+        return origin;
+    }
+
+    InvalidPipelineException invalid(String problem) {
+        return origin.invalid(path, problem);
+    }
+
+    <T> T check(Supplier<T> check) {
+        return origin.check(path, check);
+    }
+
+    boolean isMapping() {
+        return node instanceof MappingNode;
+    }
+
+    boolean isList() {
+        return node instanceof SequenceNode;
+    }
+
+    /** The entries of a mapping whose keys the user chooses. */
+    Map<String, YamlValue> entries() {
+        if (!(node instanceof MappingNode mapping) || mapping.getValue().isEmpty()) {
+            throw invalid("expected one or more 'name: value' entries");
+        }
+        Map<String, YamlValue> entries = new LinkedHashMap<>();
+        for (NodeTuple entry : mapping.getValue()) {
+            if (!(entry.getKeyNode() instanceof ScalarNode key)) {
+                throw invalid("a key must be a plain name");
+            }
+            String child = path.isEmpty() ? key.getValue() : path + "." + key.getValue();
+            key.getStartMark().ifPresent(mark -> origin.lines().put(child, mark.getLine() + 1));
+            YamlValue value = new YamlValue(entry.getValueNode(), child, origin, settings);
+            if (entries.put(key.getValue(), value) != null) {
+                throw value.invalid("this key is given twice");
+            }
+        }
+        return entries;
+    }
+
+    /** A mapping that may have only these keys. */
+    Fields fields(String... known) {
+        if (!isMapping()) {
+            throw invalid("expected a mapping with the keys " + String.join(", ", known));
+        }
+        Map<String, YamlValue> entries = entries();
+        entries.forEach((key, value) -> {
+            if (!List.of(known).contains(key)) {
+                throw value.invalid("unknown key. " + Suggestion.forName(key, List.of(known)));
+            }
+        });
+        return new Fields(this, entries);
+    }
+
+    /** The text of a scalar, with {@code ${NAME}} and {@code ${NAME:-default}} filled in. */
+    String text() {
+        if (!(node instanceof ScalarNode scalar)) {
+            throw invalid("expected a single value. Put quotes around text that starts with { or [");
+        }
+        if (scalar.getValue().isBlank() || Tag.NULL.equals(scalar.getTag())) {
+            throw invalid("a value is missing. Inside {braces}, put quotes around a value that has a comma");
+        }
+        return VARIABLE.matcher(scalar.getValue())
+                .replaceAll(variable -> Matcher.quoteReplacement(
+                        variable.group().startsWith("$$")
+                                ? variable.group().substring(1)
+                                : lookUp(variable.group(1), variable.group(2))));
+    }
+
+    private String lookUp(String name, @Nullable String fallback) {
+        return settings.get(name)
+                .or(() -> Optional.ofNullable(fallback))
+                .orElseThrow(() -> invalid(
+                        "the setting %1$s is not set. Set it, or give a default as in ${%1$s:-value}".formatted(name)));
+    }
+
+    <T> T as(Function<String, T> parser) {
+        String text = text();
+        return check(() -> parser.apply(text));
+    }
+
+    Duration duration() {
+        return as(Durations::parse);
+    }
+
+    int positiveNumber() {
+        String digits = text().replace("_", "");
+        if (!digits.matches("0*[1-9]\\d{0,8}")) {
+            throw invalid("expected a whole number from 1 to 999999999, not '" + text() + "'");
+        }
+        return Integer.parseInt(digits);
+    }
+
+    boolean flag() {
+        return oneOf("true", "false").equals("true");
+    }
+
+    String oneOf(String... choices) {
+        String text = text();
+        return Stream.of(choices)
+                .filter(text::equalsIgnoreCase)
+                .findFirst()
+                .orElseThrow(() ->
+                        invalid("'" + text + "' is not supported. " + Suggestion.forName(text, List.of(choices))));
+    }
+
+    <E extends Enum<E>> E oneOf(Class<E> type) {
+        String[] names = Stream.of(type.getEnumConstants())
+                .map(value -> value.name().toLowerCase(Locale.ROOT))
+                .toArray(String[]::new);
+        return Enum.valueOf(type, oneOf(names).toUpperCase(Locale.ROOT));
+    }
+
+    /** A list of names, or a single one. */
+    List<String> names() {
+        return items().stream().map(YamlValue::text).toList();
+    }
+
+    /** The values of a list, or this single one. */
+    List<YamlValue> items() {
+        if (!(node instanceof SequenceNode list)) {
+            return List.of(this);
+        }
+        if (list.getValue().isEmpty()) {
+            throw invalid("the list is empty. Fill it, or leave the key out");
+        }
+        return list.getValue().stream()
+                .map(item -> new YamlValue(item, path, origin, settings))
+                .toList();
+    }
+
+    /** The entries of a mapping with fixed keys. */
+    record Fields(YamlValue owner, Map<String, YamlValue> entries) {
+        Optional<YamlValue> optional(String key) {
+            return Optional.ofNullable(entries.get(key));
+        }
+
+        YamlValue required(String key) {
+            return optional(key).orElseThrow(() -> owner.invalid("'" + key + "' is missing"));
+        }
+
+        @Nullable
+        String textOrNull(String key) {
+            return optional(key).map(YamlValue::text).orElse(null);
+        }
+    }
+}

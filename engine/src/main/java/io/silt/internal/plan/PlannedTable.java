@@ -1,0 +1,49 @@
+package io.silt.internal.plan;
+
+import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.operator.Shape;
+import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.source.table.TableSource;
+import io.silt.internal.sql.Session;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table that can be read by name.
+ *
+ * @param writer how the pipeline fills it; null for a quarantine table and for one that is defined elsewhere
+ */
+public record PlannedTable(
+        String name,
+        DeltaTable delta,
+        Shape shape,
+        @Nullable Writer writer) {
+    /**
+     * A table's definition, checked.
+     *
+     * @param plan null if an event hub lands here
+     * @param streams the tables that it reads as streams, by input
+     */
+    public record Writer(
+            TableSpec spec, @Nullable QueryPlan plan, Map<String, PlannedTable> streams, List<PlannedTable> lookups) {}
+
+    /** A query for the present rows. A table that nothing has been written to yet has none. */
+    String read(Session session) {
+        TransactionLog.Replay now = delta.log().latest();
+        return now.snapshot().exists()
+                ? delta.read(session, now)
+                : shape.schema().emptyQuery();
+    }
+
+    public TableSource.Input asInput() {
+        return new TableSource.Input(
+                name, delta, shape.schema(), writer == null && writtenBy().equals(name));
+    }
+
+    /** The name of the table whose query writes this one. */
+    public String writtenBy() {
+        return writer == null ? name.replaceFirst(TableSpec.QUARANTINE_SUFFIX + "$", "") : name;
+    }
+}

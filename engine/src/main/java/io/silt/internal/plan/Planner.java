@@ -1,0 +1,376 @@
+package io.silt.internal.plan;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.silt.InvalidPipelineException;
+import io.silt.SiltException;
+import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.delta.table.ChangeFeed;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.delta.table.History;
+import io.silt.internal.operator.Binder;
+import io.silt.internal.operator.Lookups;
+import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.Shape;
+import io.silt.internal.pipeline.PipelineSpec;
+import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.pipeline.source.TableReading;
+import io.silt.internal.pipeline.step.JoinSpec;
+import io.silt.internal.schema.RawTables;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.source.UnionSource;
+import io.silt.internal.source.file.ParquetColumns;
+import io.silt.internal.source.table.TableSource;
+import io.silt.internal.sql.Database;
+import io.silt.internal.sql.Session;
+import io.silt.internal.sql.Syntax;
+import io.silt.internal.storage.Location;
+import io.silt.internal.util.Suggestion;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Checks every table against the tables that it reads, without writing anything. */
+public final class Planner implements Lookups {
+
+    private final PipelineSpec pipeline;
+    private final Layout layout;
+    private final Database database;
+    private final Clock clock;
+    private final Map<String, TableSpec> specs = new LinkedHashMap<>();
+    private final Map<String, PlannedTable> tables = Collections.synchronizedMap(new LinkedHashMap<>());
+    private final Map<String, DeltaTable> byLocation = new ConcurrentHashMap<>();
+    private final Map<String, Schema> fileColumns = new ConcurrentHashMap<>();
+    private final Deque<String> planning = new ArrayDeque<>();
+
+    public Planner(PipelineSpec pipeline, Layout layout, Database database, Clock clock) {
+        this.clock = clock;
+        this.pipeline = pipeline;
+        this.layout = layout;
+        this.database = database;
+        for (TableSpec table :
+                pipeline.tables().stream().flatMap(Landings::expand).toList()) {
+            if (specs.put(key(table.name()), table) != null) {
+                throw table.origin().invalid("", "there are two tables named " + table.name());
+            }
+        }
+        layout.requireApart(List.copyOf(specs.values()));
+        try (Session session = database.newSession()) {
+            specs.values().forEach(table -> plan(table, session));
+        }
+    }
+
+    private static String key(String name) {
+        return name.toLowerCase(Locale.ROOT);
+    }
+
+    /** Every known table, each after those that it reads. */
+    public List<PlannedTable> tables() {
+        synchronized (tables) {
+            return List.copyOf(tables.values());
+        }
+    }
+
+    public PlannedTable planned(String name) {
+        return requireNonNull(tables.get(key(name)));
+    }
+
+    public Optional<PlannedTable> known(String name) {
+        return Optional.ofNullable(tables.get(key(name)));
+    }
+
+    public List<TableSpec> specs() {
+        return List.copyOf(specs.values());
+    }
+
+    /** The tables that the pipeline writes, quarantine tables included. */
+    public List<PlannedTable> written() {
+        return tables().stream()
+                .filter(table -> specs.containsKey(key(table.writtenBy())))
+                .toList();
+    }
+
+    /** The tables that stream straight from one. */
+    public List<PlannedTable> readersOf(PlannedTable table) {
+        return written().stream()
+                .filter(reader ->
+                        reader.writer() != null && reader.writer().streams().containsValue(table))
+                .toList();
+    }
+
+    /** The tables that stream from a table, directly or not. */
+    public List<PlannedTable> descendants(String name) {
+        Set<String> reached = new HashSet<>(Set.of(name));
+        List<PlannedTable> found = new ArrayList<>();
+        for (PlannedTable table : tables()) {
+            PlannedTable.Writer writer = table.writer();
+            if (writer != null
+                    && writer.streams().values().stream().anyMatch(input -> reached.contains(input.writtenBy()))) {
+                reached.add(table.name());
+                found.add(table);
+            }
+        }
+        return found;
+    }
+
+    public PlannedTable requireWritten(String name) {
+        return written().stream()
+                .filter(table -> table.name().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> new InvalidPipelineException("The pipeline has no table '" + name + "'. "
+                        + Suggestion.forName(
+                                name, specs().stream().map(TableSpec::name).toList())));
+    }
+
+    public DeltaTable open(Location location) {
+        return byLocation.computeIfAbsent(location.toString(), absent -> new DeltaTable(location, database, clock));
+    }
+
+    private void plan(TableSpec spec, Session session) {
+        if (tables.containsKey(key(spec.name()))) {
+            return;
+        }
+        if (planning.contains(spec.name())) {
+            throw new IllegalArgumentException(
+                    "the tables read each other in a circle: " + String.join(" <- ", planning) + " <- " + spec.name());
+        }
+        planning.addLast(spec.name());
+        DeltaTable delta = open(layout.table(spec));
+        if (spec.from() instanceof SourceSpec.FromHub) {
+            register(new PlannedTable(
+                    spec.name(),
+                    delta,
+                    shapeOf(RawTables.EVENTS, Set.of()),
+                    new PlannedTable.Writer(spec, null, Map.of(), List.of())));
+        } else {
+            PlannedTable.Writer writer = planQuery(spec, session);
+            QueryPlan plan = requireNonNull(writer.plan());
+            register(new PlannedTable(spec.name(), delta, shapeOf(plan.schema(), plan.clockColumns()), writer));
+            register(new PlannedTable(
+                    spec.name() + TableSpec.QUARANTINE_SUFFIX,
+                    open(layout.quarantine(spec)),
+                    shapeOf(Quarantine.SCHEMA, Set.of()),
+                    null));
+        }
+        planning.removeLast();
+    }
+
+    private void register(PlannedTable table) {
+        tables.put(key(table.name()), table);
+    }
+
+    private static Shape shapeOf(Schema schema, Set<String> clockColumns) {
+        return new Shape(schema, TableSource.metadataOf(schema), clockColumns);
+    }
+
+    private Shape shapeOf(TableSpec spec, SourceSpec.FromFiles files, int place, Session session) {
+        if (files.isText()) {
+            return shapeOf(RawTables.FILES, Set.of(key(RawTables.INGESTED_TIME)));
+        }
+        if (files.format() == SourceSpec.FromFiles.Format.AVRO) {
+            return new Shape(RawTables.EVENTS, RawTables.CAPTURE_METADATA, Set.of());
+        }
+        JsonNode position = new Checkpoint(layout.checkpoint(spec))
+                .latest()
+                .map(record -> record.positions().get(QueryPlan.FROM))
+                .map(stored -> spec.from() instanceof SourceSpec.Union ? UnionSource.positionOf(place, stored) : stored)
+                .orElse(null);
+        return new Shape(
+                ParquetColumns.of(layout.inbox(spec, files), position, session), RawTables.PARQUET_METADATA, Set.of());
+    }
+
+    /** The columns that a table's {@code files} were planned to have. */
+    Schema fileColumns(String table, int place) {
+        return requireNonNull(fileColumns.get(key(table) + "/" + place));
+    }
+
+    /** The shape of {@code from}. Adds the tables among its sources to {@code streams}. */
+    private Shape planFrom(TableSpec spec, Map<String, PlannedTable> streams, Session session) {
+        List<Shape> shapes = new ArrayList<>();
+        for (SourceSpec part : spec.from().parts()) {
+            int place = shapes.size();
+            if (part instanceof SourceSpec.FromFiles files) {
+                shapes.add(spec.origin().check("from.files.path", () -> shapeOf(spec, files, place, session)));
+                fileColumns.put(
+                        key(spec.name()) + "/" + place, shapes.get(place).schema());
+            } else {
+                SourceSpec.FromTable from = (SourceSpec.FromTable) part;
+                PlannedTable table = stream(from, session);
+                streams.put(QueryPlan.from(place), table);
+                shapes.add(
+                        from.reading().changeFeed()
+                                ? shapeOf(
+                                        table.shape().schema().plus(ChangeFeed.COLUMNS.columns()),
+                                        table.shape().clockColumns())
+                                : table.shape());
+            }
+        }
+        if (shapes.size() > 1
+                && spec.steps().parse() != null
+                && shapes.stream()
+                        .anyMatch(shape -> shape.schema().find(RawTables.BODY).isEmpty())) {
+            throw new IllegalArgumentException(
+                    "'parse' needs a column 'body' in every source. Parse the raw ones in a table of their own, and list that");
+        }
+        return new Shape(
+                UnionSource.byName(shapes.stream().map(Shape::schema).toList()),
+                UnionSource.byName(shapes.stream().map(Shape::metadata).toList()),
+                shapes.stream().flatMap(shape -> shape.clockColumns().stream()).collect(toSet()));
+    }
+
+    private PlannedTable.Writer planQuery(TableSpec spec, Session session) {
+        Map<String, PlannedTable> streams = new LinkedHashMap<>();
+        Map<String, Shape> inputs = new HashMap<>();
+        inputs.put(QueryPlan.FROM, spec.origin().check("from", () -> planFrom(spec, streams, session)));
+        JoinSpec join = spec.steps().join();
+        if (join != null) {
+            streams.put(
+                    QueryPlan.JOIN,
+                    spec.origin().check("join.table", () -> stream(new SourceSpec.FromTable(join.table()), session)));
+            inputs.put(
+                    QueryPlan.JOIN, requireNonNull(streams.get(QueryPlan.JOIN)).shape());
+        }
+
+        List<PlannedTable> lookups = new ArrayList<>();
+        Lookups planned = new Lookups() {
+            @Override
+            public String table(Session on, String name) {
+                PlannedTable table = find(name, true, on);
+                lookups.add(table);
+                return table.shape().schema().emptyQuery();
+            }
+
+            @Override
+            public String delta(Session on, String address) {
+                return schemaOf(open(layout.resolve(address))).emptyQuery();
+            }
+
+            @Override
+            public Path file(Session on, String address) {
+                return Planner.this.file(on, address);
+            }
+        };
+        return new PlannedTable.Writer(
+                spec,
+                new QueryPlan(spec, inputs, new Binder(session, new Syntax(session), planned, this)),
+                streams,
+                lookups.stream().distinct().toList());
+    }
+
+    private PlannedTable stream(SourceSpec.FromTable from, Session session) {
+        PlannedTable table = from.naming() == SourceSpec.FromTable.Naming.PATH
+                ? at(layout.resolve(from.table()), session)
+                : find(
+                        from.table(),
+                        pipeline.openEnded() || from.naming() == SourceSpec.FromTable.Naming.IN_STORAGE,
+                        session);
+        TableReading reading = from.reading();
+        if (reading.asOf() != null) {
+            Snapshot then = table.delta()
+                    .log()
+                    .at(new History(table.delta()).asOf(reading.asOf()))
+                    .snapshot();
+            return new PlannedTable(
+                    table.name(),
+                    table.delta(),
+                    shapeOf(table.delta().metadata(then).schema(), Set.of()),
+                    null);
+        }
+        TableSpec writer = table.writer() == null ? null : table.writer().spec();
+        if (writer != null && reading.changeFeed() && !writer.output().table().hasChangeFeed()) {
+            throw new IllegalArgumentException(table.name() + " has no change feed. Give it 'changeDataFeed: true'");
+        }
+        if (writer != null && writer.changesRows() && !reading.changeFeed()) {
+            throw new IllegalArgumentException(
+                    ("the rows of %1$s change, since %2$s, and a plain stream can only follow rows that are added. "
+                                    + "Give it 'changeDataFeed: true' and read it as {delta: {table: %1$s, readChangeFeed: true}}, or join it in 'sql' as a lookup")
+                            .formatted(
+                                    table.name(),
+                                    writer.output().merge() == null
+                                            ? "its outputMode is "
+                                                    + key(writer.mode().name())
+                                            : "it merges"));
+        }
+        return table;
+    }
+
+    private PlannedTable at(Location location, Session session) {
+        return specs.values().stream()
+                .filter(spec -> layout.table(spec).toString().equals(location.toString()))
+                .findFirst()
+                .map(spec -> find(spec.name(), false, session))
+                .orElseGet(() -> new PlannedTable(
+                        location.toString(), open(location), shapeOf(schemaOf(open(location)), Set.of()), null));
+    }
+
+    private PlannedTable find(String name, boolean orStored, Session session) {
+        Optional.ofNullable(specs.getOrDefault(
+                        key(name), specs.get(key(name).replaceFirst(TableSpec.QUARANTINE_SUFFIX + "$", ""))))
+                .ifPresent(spec -> plan(spec, session));
+        PlannedTable planned = tables.get(key(name));
+        if (planned != null) {
+            return planned;
+        }
+        return Optional.of(name)
+                .filter(any -> orStored)
+                .flatMap(this::stored)
+                .orElseThrow(() -> new IllegalArgumentException("there is no table '" + name + "'. "
+                        + (specs.size() > 1
+                                ? Suggestion.forName(
+                                        name,
+                                        specs.values().stream()
+                                                .map(TableSpec::name)
+                                                .toList())
+                                : "Define it first.")));
+    }
+
+    /** A table in the pipeline's storage that is written by something else. */
+    public Optional<PlannedTable> stored(String name) {
+        if (!TableSpec.isName(name) || !open(layout.table(name)).log().update().exists()) {
+            return Optional.empty();
+        }
+        DeltaTable delta = open(layout.table(name));
+        PlannedTable table = new PlannedTable(name, delta, shapeOf(schemaOf(delta), Set.of()), null);
+        register(table);
+        return Optional.of(table);
+    }
+
+    private static Schema schemaOf(DeltaTable table) {
+        return Optional.ofNullable(table.log().update().metadata())
+                .orElseThrow(() -> new SiltException("there is no Delta table at " + table.location()))
+                .schema();
+    }
+
+    @Override
+    public String table(Session session, String name) {
+        return planned(name).read(session);
+    }
+
+    @Override
+    public String delta(Session session, String address) {
+        DeltaTable table = open(layout.resolve(address));
+        return table.read(session, table.log().latest());
+    }
+
+    @Override
+    public Path file(Session session, String address) {
+        Location file = layout.resolve(address);
+        return session.fetchCurrent(file).orElseThrow(() -> new SiltException("there is no file " + file));
+    }
+}

@@ -1,0 +1,27 @@
+package io.silt.internal.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.storage.Location;
+import java.util.Map;
+
+/**
+ * A planned table, for another engine to run.
+ *
+ * @param fingerprint what its state depends on
+ */
+public record TableOutline(
+        TableSpec spec, Schema schema, Location location, Location checkpoint, Map<String, String> fingerprint) {
+    public static TableOutline of(PlannedTable table, Layout layout) {
+        PlannedTable.Writer writer = requireNonNull(table.writer());
+        QueryPlan plan = writer.plan();
+        return new TableOutline(
+                writer.spec(),
+                table.shape().schema(),
+                table.delta().location(),
+                layout.checkpoint(writer.spec()),
+                plan == null ? Map.of() : plan.fingerprint());
+    }
+}

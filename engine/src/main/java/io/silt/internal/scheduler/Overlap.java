@@ -1,0 +1,78 @@
+package io.silt.internal.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import io.silt.internal.execution.Stage;
+import io.silt.internal.util.Threads;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Runs the batches of different tables side by side once there is a backlog, since no one batch keeps all cores busy.
+ * Small batches stay in turn, where each layer finds the one before it done.
+ */
+final class Overlap {
+    private static final long BACKLOG_ROWS = 50_000;
+
+    private final Map<Stage, CompletableFuture<Boolean>> running = new LinkedHashMap<>();
+    private final Map<Stage, Long> startedAfter = new HashMap<>();
+    private final Set<Stage> foundNothing = new HashSet<>();
+    private long batches;
+    private boolean backlog;
+    private boolean ended;
+
+    /** Runs a stage's step or starts it. Empty if its result is yet to come. */
+    Optional<Boolean> step(Stage stage, boolean endFixed) {
+        if (!backlog) {
+            boolean stepped = stage.step();
+            backlog = stepped
+                    && stage.lastBatchRows() >= BACKLOG_ROWS
+                    && Runtime.getRuntime().availableProcessors() > 1;
+            return Optional.of(stepped);
+        }
+        if (endFixed || !foundNothing.contains(stage) || startedAfter.getOrDefault(stage, -1L) < batches) {
+            startedAfter.put(stage, batches);
+            running.put(
+                    stage,
+                    CompletableFuture.supplyAsync(
+                            stage::step,
+                            task -> Threads.daemon("silt-" + stage.name(), task).start()));
+        }
+        return Optional.empty();
+    }
+
+    boolean isRunning(Stage stage) {
+        return running.containsKey(stage);
+    }
+
+    /** The result of a step that was started, if it has ended or if the caller waits for it. */
+    Optional<Boolean> result(Stage stage, boolean waits) {
+        if (!waits && !requireNonNull(running.get(stage)).isDone()) {
+            return Optional.empty();
+        }
+        ended = true;
+        boolean stepped = Threads.await(requireNonNull(running.remove(stage)));
+        if (stepped) {
+            batches++;
+            foundNothing.remove(stage);
+        } else {
+            foundNothing.add(stage);
+        }
+        return Optional.of(stepped);
+    }
+
+    /** Between two rounds: waits until there is something to do. */
+    void pause() {
+        if (!ended && !running.isEmpty()) {
+            CompletableFuture.anyOf(running.values().toArray(CompletableFuture[]::new))
+                    .exceptionally(failure -> false)
+                    .join();
+        }
+        ended = false;
+    }
+}

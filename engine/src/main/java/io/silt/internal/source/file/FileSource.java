@@ -1,0 +1,271 @@
+package io.silt.internal.source.file;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.silt.SiltException;
+import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.pipeline.source.SourceSpec.FromFiles.Format;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.source.BatchLimits;
+import io.silt.internal.source.Source;
+import io.silt.internal.source.file.FileRows.Refusal;
+import io.silt.internal.source.file.FileRows.Taken;
+import io.silt.internal.storage.Location;
+import io.silt.internal.storage.StoredObject;
+import io.silt.internal.util.Json;
+import io.silt.internal.util.Micros;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Files that arrive in a folder, each read once. What rows they give is up to their format. */
+public final class FileSource implements Source {
+    /**
+     * What the state does not hold.
+     *
+     * @param step counts the batches
+     * @param id tells this batch from one that another process read at the same step
+     * @param ingested rises with each batch, but stays the same through the parts of one file
+     * @param columns of Parquet files, which must outlast the files that showed them
+     * @param setAside the files that were replaced after they had been read, and are still there; null for none
+     */
+    record Position(
+            long step,
+            String id,
+            long ingested,
+            boolean settled,
+            @Nullable String columns,
+            @Nullable SortedSet<String> setAside) {}
+
+    /** A file no longer begins with what was read of it. */
+    static final class Replaced extends SiltException {
+        private static final long serialVersionUID = 1L;
+
+        Replaced(Location file) {
+            super(replaced(file.toString()));
+        }
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(FileSource.class);
+
+    private final Inbox inbox;
+    private final Location folder;
+    private final FileRows format;
+    private final int maxFiles;
+    private final BatchLimits limits;
+    private @Nullable List<StoredObject> fixedListing;
+
+    // Valid only for a read that continues from the position with this id.
+    private String continues = "";
+    private final Deque<FileProgress> queue = new ArrayDeque<>();
+    private boolean begun;
+    private long queuedBytes;
+    private long finishedBytes;
+
+    /** The {@code schema} is the one that was planned for these files. */
+    public FileSource(Inbox inbox, SourceSpec.FromFiles spec, Schema schema, BatchLimits limits) {
+        this.inbox = inbox;
+        this.folder = inbox.folder();
+        if (spec.format() == Format.PARQUET) {
+            this.format = new ParquetRows(schema, limits);
+        } else {
+            this.format = spec.format() == Format.AVRO ? new CaptureRows(limits) : new TextRows(spec.format(), limits);
+        }
+        this.maxFiles = requireNonNullElse(spec.maxFilesPerTrigger(), limits.files());
+        this.limits = limits;
+    }
+
+    /** What the user should know of the folders within a stored position, which may be that of a union. */
+    public static Optional<String> warning(JsonNode position) {
+        Set<String> names = setAside(position);
+        return names.stream()
+                .findFirst()
+                .map(first -> replaced(first)
+                        + (names.size() == 1 ? "" : " The same goes for " + (names.size() - 1) + " more."));
+    }
+
+    private static String replaced(String file) {
+        return file
+                + " was replaced after it had been read, and is set aside, since Silt cannot tell which of its rows are new."
+                + " Rename it to have all of it read, or move it away.";
+    }
+
+    private static SortedSet<String> setAside(@Nullable JsonNode position) {
+        return Stream.ofNullable(position)
+                .flatMap(stored -> stored.findValues("setAside").stream())
+                .flatMap(JsonNode::valueStream)
+                .map(JsonNode::asText)
+                .collect(toCollection(TreeSet::new));
+    }
+
+    private Set<String> names(List<StoredObject> listing) {
+        return listing.stream().map(folder::relativize).collect(toSet());
+    }
+
+    @Override
+    public Schema schema() {
+        return format.schema();
+    }
+
+    @Override
+    public Schema metadata() {
+        return format.metadata();
+    }
+
+    @Override
+    public void fixEnd() {
+        fixedListing = inbox.list();
+        continues = "";
+    }
+
+    @Override
+    public void releaseEnd() {
+        fixedListing = null;
+    }
+
+    @Override
+    public boolean isDrained(@Nullable JsonNode position, Context context) {
+        List<StoredObject> listing = inbox.list();
+        return FileProgress.unread(folder, listing, context).isEmpty()
+                && names(listing).containsAll(setAside(position));
+    }
+
+    @Override
+    public Optional<Instant> oldestUnread(@Nullable JsonNode position, Context context) {
+        return oldest(FileProgress.unread(folder, inbox.list(), context));
+    }
+
+    private static Optional<Instant> oldest(List<FileProgress> files) {
+        return files.stream().map(FileProgress::modified).min(Long::compare).map(Micros::toInstant);
+    }
+
+    @Override
+    public Optional<String> missingHistory(Context context) {
+        Set<String> present = names(inbox.list());
+        String read = "SELECT DISTINCT name FROM (" + context.state().rows(FileProgress.STATE)
+                + ") WHERE bytes_read > 0 ORDER BY name";
+        List<String> gone = context.session().list(read, row -> row.getString(1)).stream()
+                .filter(name -> !present.contains(name))
+                .toList();
+        return gone.stream()
+                .findFirst()
+                .map(first -> "%s of the files it has read, such as %s, are no longer in %s"
+                        .formatted(gone.size(), first, folder));
+    }
+
+    @Override
+    public Optional<Batch> read(@Nullable JsonNode stored, Context context) {
+        Position from = decode(stored);
+        SortedSet<String> setAside = setAside(stored);
+        boolean anyGone = false;
+        if (!from.id().equals(continues) || queue.isEmpty()) {
+            List<StoredObject> listing = fixedListing == null ? inbox.list() : fixedListing;
+            refill(listing, context);
+            anyGone = !setAside.isEmpty() && setAside.retainAll(names(listing));
+        }
+        continues = "";
+        if (queue.isEmpty() && from.settled() && !anyGone) {
+            return Optional.empty();
+        }
+        Taken taken = new Taken(limits, context.maxRows());
+        List<Refusal> refusals = new ArrayList<>();
+        List<FileProgress> replaced = new ArrayList<>();
+        long ingested = from.settled() ? Math.max(Micros.of(context.now()), from.ingested() + 1) : from.ingested();
+        String query = format.collect(context, ingested, intake -> take(intake, taken, refusals, replaced));
+        if (taken.files.isEmpty() && replaced.isEmpty() && !refusals.isEmpty() && from.settled()) {
+            throw refusals.get(0);
+        }
+        taken.files.forEach(file -> setAside.remove(file.name()));
+        replaced.forEach(file -> setAside.add(file.name()));
+        Position to = new Position(
+                from.step() + 1,
+                UUID.randomUUID().toString(),
+                ingested,
+                !begun,
+                format instanceof ParquetRows ? schema().sql() : null,
+                setAside.isEmpty() ? null : setAside);
+        FileProgress.remember(
+                Stream.concat(taken.files.stream(), replaced.stream()).toList(), to.step(), context);
+        continues = to.id();
+        return Optional.of(new Batch(
+                query,
+                taken.rows,
+                Json.MAPPER.valueToTree(to),
+                to.settled(),
+                done(),
+                oldest(taken.files).orElse(context.now()),
+                SiltMarks.NO_ARRIVAL));
+    }
+
+    private static Position decode(@Nullable JsonNode stored) {
+        return stored == null
+                ? new Position(0, "start", Micros.NEVER, true, null, null)
+                : Json.MAPPER.convertValue(stored, Position.class);
+    }
+
+    private void refill(List<StoredObject> listing, Context context) {
+        close();
+        queue.clear();
+        queue.addAll(FileProgress.unread(folder, listing, context));
+        queuedBytes = queue.stream().mapToLong(FileProgress::size).sum();
+        finishedBytes = 0;
+    }
+
+    private double done() {
+        long part = begun ? Math.min(queue.element().offset(), queue.element().size()) : 0;
+        return queue.isEmpty() ? 1 : (double) (finishedBytes + part) / Math.max(1, queuedBytes);
+    }
+
+    private void take(FileRows.Intake intake, Taken taken, List<Refusal> refusals, List<FileProgress> replaced) {
+        while (!queue.isEmpty() && taken.files.size() < maxFiles) {
+            FileProgress file = queue.element();
+            // A file is split only if it is too large by itself, since a split holds the watermark.
+            if (taken.rows > 0 && !taken.hasRoomFor(file)) {
+                return;
+            }
+            queue.remove();
+            try {
+                FileProgress reached = intake.take(folder.child(file.name()), file, taken);
+                taken.files.add(reached);
+                begun = !reached.finished();
+                if (begun) {
+                    queue.addFirst(reached);
+                    return;
+                }
+            } catch (Refusal refusal) {
+                // The file stays unread, and fails the table once no other is left.
+                refusals.add(refusal);
+            } catch (Replaced e) {
+                LOG.warn("{}", e.getMessage());
+                close();
+                // It keeps its offset and checksum, so it is read on if the old content is put back.
+                replaced.add(file.at(file.offset(), file.checksum(), true));
+            }
+            finishedBytes += file.size();
+            if (file.offset() > 0 && !taken.files.isEmpty()) {
+                return;
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        format.close();
+        begun = false;
+    }
+}

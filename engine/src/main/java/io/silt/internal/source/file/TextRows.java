@@ -1,0 +1,162 @@
+package io.silt.internal.source.file;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.silt.SiltException;
+import io.silt.internal.format.JsonSplitter;
+import io.silt.internal.format.Splitter;
+import io.silt.internal.format.TextWindow;
+import io.silt.internal.format.csv.CsvSplitter;
+import io.silt.internal.pipeline.source.SourceSpec.FromFiles.Format;
+import io.silt.internal.schema.RawTables;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.source.BatchLimits;
+import io.silt.internal.source.Source;
+import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.Session;
+import io.silt.internal.sql.Sql;
+import io.silt.internal.storage.Location;
+import io.silt.internal.util.Micros;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.commons.io.IOUtils;
+import org.duckdb.DuckDBAppender;
+import org.jspecify.annotations.Nullable;
+
+/** Text files as raw rows: a line, a JSON value, or a run of CSV records each. */
+public final class TextRows implements FileRows {
+    private static final int BUFFER_BYTES = 1 << 16;
+
+    private record Open(TextWindow window, Splitter pieces) {}
+
+    private final @Nullable Format format;
+    private final BatchLimits limits;
+    private @Nullable FileText stream;
+    private @Nullable Open open;
+
+    /** Without a format, each file's name and beginning decide. */
+    TextRows(@Nullable Format format, BatchLimits limits) {
+        this.format = format;
+        this.limits = limits;
+    }
+
+    @Override
+    public Schema schema() {
+        return RawTables.FILES;
+    }
+
+    @Override
+    public Schema metadata() {
+        return RawTables.metadataOf(RawTables.FILES);
+    }
+
+    @Override
+    public String collect(Source.Context context, long ingested, Consumer<Intake> fill) {
+        List<String> files = new ArrayList<>();
+        String rows = context.session()
+                .load(
+                        "body BLOB, file INTEGER, line BIGINT, ordinal BIGINT",
+                        appender -> fill.accept((file, from, taken) -> {
+                            try {
+                                FileProgress to = take(file, from, appender, taken);
+                                files.add(from.name());
+                                return to;
+                            } catch (IOException e) {
+                                throw new SiltException("Cannot read %s: %s.".formatted(file, e), e);
+                            }
+                        }));
+        String names = context.session().load("file INTEGER, name VARCHAR", appender -> {
+            for (int i = 0; i < files.size(); i++) {
+                appender.beginRow().append(i).append(files.get(i)).endRow();
+            }
+        });
+        return """
+                SELECT * EXCLUDE (ordinal), %s, %s AS %s
+                FROM (SELECT body, (SELECT list(name ORDER BY file) FROM %s)[file + 1] AS file, line, %s AS ingestedTime, ordinal FROM %s)""".formatted(
+                        Lineage.start("ordinal", Sql.timestamp(Micros.of(context.now()))),
+                        RawTables.struct(metadata()),
+                        Lineage.METADATA,
+                        names,
+                        Sql.timestamp(ingested),
+                        rows);
+    }
+
+    private FileProgress take(Location file, FileProgress from, DuckDBAppender appender, Taken taken)
+            throws IOException {
+        FileText text = stream == null ? new FileText(file) : stream;
+        stream = text;
+        Open reading = open == null ? open(file, from, text) : open;
+        open = reading;
+        Splitter pieces = reading.pieces;
+        long rowLimit = taken.rows + taken.rowsForFile();
+        while (taken.rows < rowLimit && taken.bytes <= limits.textBytes()) {
+            byte[] piece = pieces.next();
+            if (piece == null) {
+                break;
+            }
+            append(appender, piece, pieces.line(), taken);
+        }
+        boolean finished = !pieces.hasNext();
+        if (finished) {
+            // A row that no parser takes, so that the damage shows in quarantine and the other files go on.
+            text.damage()
+                    .ifPresent(damage -> append(
+                            appender, (RawTables.UNREADABLE + damage).getBytes(UTF_8), pieces.line() + 1, taken));
+            close();
+        }
+        return from.at(reading.window.offset(), reading.window.checksum(), finished);
+    }
+
+    private void append(DuckDBAppender appender, byte[] body, long line, Taken taken) {
+        Session.append(
+                appender,
+                row -> row.append(body).append(taken.files.size()).append(line).append(taken.rows++));
+        taken.bytes += limits.weight().of(body);
+    }
+
+    private Open open(Location file, FileProgress from, FileText text) throws IOException {
+        TextWindow window = new TextWindow(text, BUFFER_BYTES);
+        String start = new String(window.peek(64), ISO_8859_1);
+        refuseIf(
+                start.matches("(?s)PAR1[\\x00-\\x08\\x15].*"),
+                file,
+                "a Parquet file. Set 'format: parquet' in 'files'");
+        refuseIf(start.startsWith("Obj\u0001"), file, "an Avro file. Set 'format: avro' in 'files'");
+        refuseIf(start.startsWith("PK\u0003\u0004"), file, "a ZIP archive or a workbook. Unpack it or save it as CSV");
+        Splitter pieces = (format == null ? isCsv(file.name(), window) : format == Format.CSV)
+                ? new CsvSplitter(window, () -> text.damage().isPresent())
+                : new JsonSplitter(window);
+        pieces.skipTo(from.offset());
+        if (window.offset() != from.offset() || window.checksum() != from.checksum()) {
+            throw FileRows.replaced(file);
+        }
+        return new Open(window, pieces);
+    }
+
+    private void refuseIf(boolean binary, Location file, String remedy) {
+        if (binary) {
+            close();
+            throw new Refusal(
+                    "%s is not text but %s, or leave it out with a pattern in 'files.path'.".formatted(file, remedy));
+        }
+    }
+
+    /** Tells CSV from JSON by a file's name and beginning. */
+    public static boolean isCsv(String name, TextWindow window) throws IOException {
+        String start = new String(window.peek(64), ISO_8859_1);
+        if (start.matches("(?s)\\s*(\\[\\s*)?(\\{.*)?") || name.matches("(?is).*\\.(json|jsonl|ndjson)(\\.gz)?")) {
+            return false;
+        }
+        return name.matches("(?is).*\\.[ctp]sv(\\.gz)?") || CsvSplitter.looksLikeCsv(window);
+    }
+
+    @Override
+    public void close() {
+        IOUtils.closeQuietly(stream);
+        stream = null;
+        open = null;
+    }
+}

@@ -1,6 +1,0 @@
-package io.silt.internal.source.hub;
-
-import java.time.Instant;
-
-/** A partition with unread events, the first of which has waited {@code since}. */
-public record Backlog(String partition, Instant since) {}

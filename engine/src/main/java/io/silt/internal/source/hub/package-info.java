@@ -1,5 +1,0 @@
-/** Lands an event hub in a Delta table exactly once, whether the Functions host delivers its events or Silt pulls them. */
-@NullMarked
-package io.silt.internal.source.hub;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,143 @@
+package io.silt.internal.status;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.silt.SiltException;
+import io.silt.internal.checkpoint.BatchHistory;
+import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.checkpoint.Control;
+import io.silt.internal.checkpoint.StateFile;
+import io.silt.internal.checkpoint.StateTable;
+import io.silt.internal.execution.HubStage;
+import io.silt.internal.execution.Stage;
+import io.silt.internal.execution.Stages;
+import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.plan.Layout;
+import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.plan.Planner;
+import io.silt.internal.sql.Database;
+import io.silt.internal.sql.Session;
+import io.silt.internal.storage.Location;
+import io.silt.internal.storage.StoredObject;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Makes one {@link Inspection}. It only reads, so it passes no gate and waits for no run. */
+public final class Inspector {
+    // A batch of another process can prune the state between the reads of the record and of its files.
+    private static final int ATTEMPTS = 3;
+
+    private final Planner planner;
+    private final Stages stages;
+    private final StatusReader statusReader;
+    private final Layout layout;
+    private final Database database;
+    private final Inspection.Depth depth;
+    private final Map<String, Diagnosis.Obstacle> obstacles = new HashMap<>();
+
+    public Inspector(
+            Planner planner,
+            Stages stages,
+            StatusReader statusReader,
+            Layout layout,
+            Database database,
+            Inspection.Depth depth) {
+        this.planner = planner;
+        this.stages = stages;
+        this.statusReader = statusReader;
+        this.layout = layout;
+        this.database = database;
+        this.depth = depth;
+    }
+
+    public Inspection inspect(Instant now) {
+        return new Inspection(now, stages.all().stream().map(this::inspect).toList());
+    }
+
+    private Inspection.Table inspect(Stage stage) {
+        TableStatus status = statusReader.of(planner.planned(stage.name()));
+        for (int attempt = 1; ; attempt++) {
+            try (Session session = database.newSession()) {
+                return read(stage, status, session);
+            } catch (SiltException e) {
+                if (attempt == ATTEMPTS) {
+                    return unreadable(stage, status, e);
+                }
+            }
+        }
+    }
+
+    private Inspection.Table read(Stage stage, TableStatus status, Session session) {
+        Location folder = layout.checkpoint(stage.definition().spec());
+        Optional<Control> control = Control.read(folder);
+        Optional<BatchRecord> record = new Checkpoint(folder).latest();
+        List<BatchHistory.Entry> batches = stage instanceof HubStage
+                ? RecentBatches.of(
+                        planner.planned(stage.name()).delta(),
+                        depth == Inspection.Depth.REPORT ? BatchHistory.LENGTH : 1)
+                : record.map(last -> last.history().recent()).orElse(List.of());
+        Inspection.Facts facts = new Inspection.Facts(
+                status,
+                control.map(Control::paused).orElse(false),
+                control.map(Control::deployment).orElse(null),
+                batches,
+                record.map(last -> stateSize(last, folder)).orElse(Inspection.StateSize.NONE),
+                planner.known(stage.name() + TableSpec.QUARANTINE_SUFFIX)
+                        .map(quarantine -> QuarantineReader.read(quarantine.delta(), session, depth))
+                        .orElse(Inspection.Rejects.NONE));
+        Diagnosis.Finding finding = new Diagnosis(stage, facts, obstacles)
+                .find(record.map(last -> new WatermarkWaits(stage.definition(), last, folder, session)));
+        Optional.ofNullable(finding.obstacle()).ifPresent(obstacle -> obstacles.put(stage.name(), obstacle));
+        return new Inspection.Table(facts, inputs(stage), finding.condition(), finding.why());
+    }
+
+    private static Inspection.Table unreadable(Stage stage, TableStatus known, SiltException failure) {
+        return new Inspection.Table(
+                new Inspection.Facts(
+                        known.unchecked(failure),
+                        false,
+                        null,
+                        List.of(),
+                        Inspection.StateSize.NONE,
+                        Inspection.Rejects.NONE),
+                inputs(stage),
+                Inspection.Condition.FAILING,
+                Diagnosis.UNCHECKED);
+    }
+
+    private static List<Inspection.Input> inputs(Stage stage) {
+        PlannedTable.Writer table = stage.definition();
+        Stream<String> sources = table.spec().from().parts().stream()
+                .filter(source -> !(source instanceof SourceSpec.FromTable))
+                .map(Wording::of);
+        return Stream.concat(
+                        Stream.concat(sources, table.streams().values().stream().map(PlannedTable::name))
+                                .map(name -> new Inspection.Input(name, false)),
+                        table.lookups().stream().map(lookup -> new Inspection.Input(lookup.name(), true)))
+                .distinct()
+                .toList();
+    }
+
+    private static Inspection.StateSize stateSize(BatchRecord record, Location folder) {
+        Set<String> names = record.state().entrySet().stream()
+                .filter(table -> !table.getKey().startsWith(StateTable.OF_SOURCE))
+                .flatMap(table -> table.getValue().stream())
+                .map(StateFile::name)
+                .collect(toSet());
+        return names.isEmpty()
+                ? Inspection.StateSize.NONE
+                : new Inspection.StateSize(
+                        record.operatorRows(),
+                        folder.child("state").list().stream()
+                                .filter(file -> names.contains(folder.relativize(file)))
+                                .mapToLong(StoredObject::size)
+                                .sum());
+    }
+}

@@ -1,0 +1,152 @@
+package io.silt.internal.status;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.silt.SiltException;
+import io.silt.internal.checkpoint.BatchHistory;
+import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.checkpoint.LastError;
+import io.silt.internal.checkpoint.StateStore;
+import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.execution.BatchProgress;
+import io.silt.internal.execution.HubStage;
+import io.silt.internal.execution.RunawayWatermark;
+import io.silt.internal.execution.Stage;
+import io.silt.internal.execution.Stages;
+import io.silt.internal.ingest.Backlog;
+import io.silt.internal.plan.Layout;
+import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.source.Source;
+import io.silt.internal.source.file.FileSource;
+import io.silt.internal.sql.Database;
+import io.silt.internal.sql.Session;
+import io.silt.internal.util.Clocks;
+import io.silt.internal.util.Micros;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out where the tables stand from storage alone, so it neither writes nor waits for a run. */
+public final class StatusReader {
+    private final Stages stages;
+    private final Layout layout;
+    private final Database database;
+    private final Clock clock;
+
+    public StatusReader(Stages stages, Layout layout, Database database, Clock clock) {
+        this.stages = stages;
+        this.layout = layout;
+        this.database = database;
+        this.clock = clock;
+    }
+
+    public TableStatus of(PlannedTable table) {
+        Findings found = new Findings();
+        try {
+            find(table, found);
+        } catch (SiltException e) {
+            found.error = e.getMessage();
+        }
+        return new TableStatus(
+                table.name(),
+                found.version,
+                found.rows,
+                found.lag,
+                found.watermark,
+                found.losses,
+                found.warnings,
+                found.totals,
+                found.lastError,
+                found.error);
+    }
+
+    /** What is known so far, which a failure to find out more leaves standing. */
+    private static final class Findings {
+        long version = -1;
+        long rows;
+        Duration lag = Duration.ZERO;
+
+        @Nullable
+        Instant watermark;
+
+        List<String> losses = List.of();
+        List<String> warnings = List.of();
+        BatchHistory totals = BatchHistory.EMPTY;
+
+        @Nullable
+        LastError lastError;
+
+        @Nullable
+        String error;
+    }
+
+    private void find(PlannedTable table, Findings found) {
+        Stage stage = stages.require(table.name());
+        Checkpoint checkpoint =
+                new Checkpoint(layout.checkpoint(stage.definition().spec()));
+        found.lastError = LastError.read(checkpoint.folder()).orElse(null);
+        TransactionLog.Replay now = table.delta().log().latest();
+        found.version = now.snapshot().version();
+        found.rows =
+                now.files().stream().mapToLong(file -> file.rows().orElse(0)).sum();
+        if (stage instanceof HubStage hub) {
+            found.lastError = unlessMended(found.lastError, () -> RecentBatches.of(table.delta(), 1));
+            found.losses = hub.landing().losses();
+            found.lag = since(hub.landing().oldestUnread().map(Backlog::since));
+        } else if (!stage.gate().isOnSpark()) {
+            Optional<BatchRecord> record = checkpoint.latest();
+            found.totals = record.map(BatchRecord::history).orElse(BatchHistory.EMPTY);
+            found.lastError = unlessMended(found.lastError, found.totals::recent);
+            found.watermark = record.map(last -> last.clock().watermark())
+                    .filter(time -> time != Micros.NEVER)
+                    .map(Micros::toInstant)
+                    .orElse(null);
+            found.warnings =
+                    record.map(last -> warnings(stage.definition(), last)).orElse(List.of());
+            found.lag = since(oldestUnread(table, checkpoint, record));
+        }
+    }
+
+    private List<String> warnings(PlannedTable.Writer table, BatchRecord record) {
+        return Stream.concat(
+                        new RunawayWatermark(table).warning(record.clock(), clock.instant()).stream(),
+                        record.positions().values().stream().flatMap(position -> FileSource.warning(position).stream()))
+                .toList();
+    }
+
+    /** A process that did not fail itself takes up to a minute to remove an error. */
+    private @Nullable LastError unlessMended(@Nullable LastError error, Supplier<List<BatchHistory.Entry>> batches) {
+        if (error == null) {
+            return null;
+        }
+        boolean mended = batches.get().stream()
+                .reduce((earlier, later) -> later)
+                .filter(last -> last.time() > error.time())
+                .filter(last -> !Clocks.isInFuture(Micros.toInstant(last.time()), clock.instant()))
+                .isPresent();
+        return mended ? null : error;
+    }
+
+    private Optional<Instant> oldestUnread(PlannedTable table, Checkpoint checkpoint, Optional<BatchRecord> record) {
+        try (Session session = database.newSession()) {
+            StateStore.Batch state = new StateStore(session, checkpoint.folder())
+                    .begin(record.map(BatchRecord::state).orElse(Map.of()), Micros.NEVER);
+            Source.Context context = new Source.Context(session, state, clock.instant());
+            Map<String, JsonNode> positions = record.map(BatchRecord::positions).orElse(Map.of());
+            return stages.sources(table).entrySet().stream()
+                    .flatMap(source -> source.getValue().oldestUnread(positions.get(source.getKey()), context).stream())
+                    .min(Comparator.naturalOrder());
+        }
+    }
+
+    private Duration since(Optional<Instant> time) {
+        return time.map(oldest -> BatchProgress.waited(oldest, clock.instant())).orElse(Duration.ZERO);
+    }
+}

@@ -1,0 +1,86 @@
+package io.silt.internal.ingest;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.silt.internal.ingest.hub.HubEvent;
+import io.silt.internal.runtime.Pipeline;
+import io.silt.testing.CaptureFiles;
+import io.silt.testing.MemoryHub;
+import io.silt.testing.Project;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CaptureArchiveTest {
+    @TempDir
+    Path folder;
+
+    private final MemoryHub hub = new MemoryHub(1);
+    private List<HubEvent> events;
+
+    private Project project(String options) {
+        return new Project(folder)
+                .tables("bronze: {from: {eventHubs: {name: hub, capture: capture, " + options + "}}}")
+                .with(hub::in);
+    }
+
+    @BeforeEach
+    void landOneEventAndExpireTheNextSeven() {
+        hub.send(0, Project.TEN, "0");
+        project("").run();
+        IntStream.range(1, 10).forEach(n -> hub.send(0, Project.at(n).plusMillis(500), String.valueOf(n)));
+        events = hub.events(0);
+        hub.expireBefore(0, 8);
+    }
+
+    private void capture(String path, int minute, List<HubEvent> captured) {
+        project("").write("capture/%s/2026/03/01/10/0%s/00.avro".formatted(path, minute), CaptureFiles.of(captured));
+    }
+
+    private static String landed(Project project) {
+        return String.join("", project.rows("bronze", "body"));
+    }
+
+    @Test
+    void fillsAGapOnceFromFilesThatOverlap() {
+        capture("ns/hub/0", 0, events.subList(0, 4));
+        capture("ns/hub/0", 1, List.of());
+        capture("ns/hub/0", 2, events.subList(3, 9));
+        Project project = project("maxEventsPerTrigger: 2");
+        try (Pipeline pipeline = project.open()) {
+            pipeline.ingest("hub", "0", events.subList(8, 9));
+            // A repeat, although the hub's time for it is later than the whole second that Capture gave.
+            pipeline.ingest("hub", "0", events.subList(7, 8));
+        }
+        assertThat(landed(project.run().run())).isEqualTo("0123456789");
+    }
+
+    @Test
+    void reportsExactlyWhatCaptureLacks() {
+        capture("ns/hub/0", 1, events.subList(1, 3));
+        capture("ns/hub/0", 5, events.subList(5, 7));
+        capture("ns/hub/1", 3, events.subList(3, 5));
+        capture("ns/other-hub/0", 3, events.subList(3, 5));
+        HubEvent third = events.get(3);
+        capture(
+                "ns/hub/0",
+                0,
+                List.of(new HubEvent(
+                        3,
+                        "0",
+                        third.enqueuedTime().minus(Duration.ofDays(365)),
+                        third.body(),
+                        null,
+                        third.properties(),
+                        third.systemProperties())));
+        Project strict = project("");
+        assertThatThrownBy(strict::run).hasMessageContainingAll("Events 3 to 4 of partition 0", "nor in its Capture");
+        assertThat(landed(strict)).isEqualTo("012");
+        assertThat(landed(project("failOnDataLoss: false").run())).isEqualTo("0125689");
+    }
+}
