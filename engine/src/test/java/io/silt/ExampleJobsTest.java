@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.silt.internal.admin.Assessment;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.admin.CompatibilityCheck;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Json;
 import io.silt.testing.MemoryHub;
@@ -65,9 +65,9 @@ class ExampleJobsTest {
     }
 
     private List<String> toRebuild() {
-        return project.using(Pipeline::assess).stream()
-                .filter(each -> each.verdict() == Assessment.Verdict.REBUILD)
-                .map(Assessment::table)
+        return project.using(PipelineRuntime::checkCompatibility).stream()
+                .filter(each -> each.verdict() == CompatibilityCheck.Verdict.REBUILD)
+                .map(CompatibilityCheck::table)
                 .toList();
     }
 

@@ -4,8 +4,8 @@ import static io.silt.testing.Project.at;
 import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.silt.internal.admin.Assessment;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.admin.CompatibilityCheck;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.io.IOException;
@@ -68,9 +68,9 @@ class StoredFormatTest {
                 resumed.write(file.getName(), fixture.readAllBytes());
             }
         }
-        assertThat(resumed.using(Pipeline::assess))
+        assertThat(resumed.using(PipelineRuntime::checkCompatibility))
                 .hasSize(12)
-                .allMatch(table -> table.verdict() == Assessment.Verdict.CONTINUE);
+                .allMatch(table -> table.verdict() == CompatibilityCheck.Verdict.CONTINUE);
 
         hub.send(0, at(9), event("c", "x", 7, 4));
         hub.send(1, at(9), event("e", "z", 7, 8));

@@ -9,7 +9,7 @@ import io.silt.internal.execution.Environment;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.ingest.hub.LogHub;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.Fixtures;
 import io.silt.testing.Project;
 import io.silt.testkit.FixtureHub;
@@ -80,7 +80,7 @@ class StoredHubFormatTest {
             append(hub, 1, 20, "i");
             append(hub, 2, 0, "-j");
             assertThat(landed(resumed.run())).isEqualTo("abcdefghij");
-            assertThat(resumed.using(Pipeline::status).get(0).toJson().toString())
+            assertThat(resumed.using(PipelineRuntime::status).get(0).toJson().toString())
                     .contains("partition 0: 1 to 2");
         }
     }

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.admin.Refresh;
 import io.silt.internal.checkpoint.LastError;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.source.BatchLimits;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.ParquetFile;
@@ -55,27 +55,29 @@ class StoredWorkTest {
     }
 
     /** Runs until the storage refuses a commit to any table but the first. */
-    private static void withoutPublishing(Project project, String first, Consumer<Pipeline> work) {
-        try (Pipeline pipeline = project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
-            if (operation.equals("createExclusive") && key.matches(".*/lake/(?!" + first + "/)\\w+/_delta_log/.*")) {
-                throw new StorageException("The storage is down.", null);
-            }
-            call.run();
-        }))) {
+    private static void withoutPublishing(Project project, String first, Consumer<PipelineRuntime> work) {
+        try (PipelineRuntime pipeline =
+                project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
+                    if (operation.equals("createExclusive")
+                            && key.matches(".*/lake/(?!" + first + "/)\\w+/_delta_log/.*")) {
+                        throw new StorageException("The storage is down.", null);
+                    }
+                    call.run();
+                }))) {
             assertThatThrownBy(() -> work.accept(pipeline)).hasMessageContaining("The storage is down.");
         }
     }
 
     private static void runOneBatchOf(Project project, String table) {
         project.progress.clear();
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.catchUpTable(table, () -> !project.progress.isEmpty());
         }
     }
 
     private static void tickAt(Project project, double minutes) {
         project.clock.set(at(minutes));
-        project.using(pipeline -> pipeline.tick(() -> false));
+        project.using(pipeline -> pipeline.runDueAndMaintain(() -> false));
     }
 
     @Test
@@ -261,7 +263,7 @@ class StoredWorkTest {
         Project project = stored("paused", made -> {
             assertThatThrownBy(made.tables(table.formatted(1)).file(event("a", "x", 1, 1))::run)
                     .hasMessageContaining("small");
-            try (Pipeline pipeline = made.open()) {
+            try (PipelineRuntime pipeline = made.open()) {
                 pipeline.setPaused("out", true);
             }
         });
@@ -272,7 +274,7 @@ class StoredWorkTest {
             assertThat(error.time()).isEqualTo(Micros.of(project.clock.instant()));
         });
 
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.setPaused("out", false);
         }
 
@@ -289,7 +291,7 @@ class StoredWorkTest {
                             .file(event("b", "x", 2, 2)),
                     0);
             made.clock.set(at(30));
-            made.using(pipeline -> pipeline.tick(() -> !made.progress.isEmpty()));
+            made.using(pipeline -> pipeline.runDueAndMaintain(() -> !made.progress.isEmpty()));
         });
         assertThat(project.rows("out", "id")).containsExactly("a");
 

@@ -2,7 +2,7 @@ package io.silt.bench;
 
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -32,7 +32,7 @@ final class BadRowBatches {
                 .withListener(
                         batch -> System.out.println(batch.timing().duration().toNanos() / 1e6));
         Workload workload = new Workload();
-        try (Pipeline pipeline = Pipeline.open(file, environment, BadRowBatches.class.getClassLoader())) {
+        try (PipelineRuntime pipeline = PipelineRuntime.open(file, environment, BadRowBatches.class.getClassLoader())) {
             for (int left = Integer.parseInt(arguments[3]); left > 0; left--) {
                 workload.deliver(folder, Integer.parseInt(arguments[4]));
                 pipeline.runDue(() -> false);

@@ -2,7 +2,7 @@ package io.silt.bench;
 
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.util.Threads;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,7 +23,7 @@ final class Contender {
         Instant start = Instant.parse(arguments[1]);
         CountedStorage.Counts requests = new CountedStorage.Counts();
         AtomicLong deliveries = new AtomicLong();
-        Pipeline pipeline = Pipeline.open(
+        PipelineRuntime pipeline = PipelineRuntime.open(
                 Path.of(arguments[0]),
                 requests.in(Environment.of(new Settings(System.getenv()))),
                 Contender.class.getClassLoader());

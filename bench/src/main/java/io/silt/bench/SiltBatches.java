@@ -1,12 +1,12 @@
 package io.silt.bench;
 
 import io.silt.internal.delta.log.TransactionLog;
-import io.silt.internal.delta.protocol.Change;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Database;
 import io.silt.internal.storage.LocalStorage;
 import io.silt.internal.storage.Location;
@@ -57,7 +57,7 @@ final class SiltBatches {
                                 measured == Case.LARGE_STATE ? "1 day" : "10 minutes"));
         Workload workload = new Workload();
         CountedStorage.Counts requests = new CountedStorage.Counts();
-        try (Pipeline pipeline = Pipeline.open(
+        try (PipelineRuntime pipeline = PipelineRuntime.open(
                 file, requests.in(Environment.of(new Settings(System.getenv()))), SiltBatches.class.getClassLoader())) {
             for (int left = Integer.parseInt(arguments[5]); left > 0; left -= 100_000) {
                 batch(measured, workload, Math.min(left, 100_000), folder, pipeline)
@@ -77,7 +77,7 @@ final class SiltBatches {
         }
     }
 
-    private static Runnable batch(Case measured, Workload workload, int size, Path folder, Pipeline pipeline)
+    private static Runnable batch(Case measured, Workload workload, int size, Path folder, PipelineRuntime pipeline)
             throws IOException {
         if (measured == Case.FILES) {
             workload.deliver(folder, size);
@@ -86,7 +86,7 @@ final class SiltBatches {
         List<HubEvent> events = workload.delivery(size);
         return () -> {
             pipeline.ingest("hub", "0", events);
-            pipeline.advance(() -> false);
+            pipeline.runDownstream(() -> false);
         };
     }
 
@@ -101,7 +101,8 @@ final class SiltBatches {
                                 "part-" + UUID.randomUUID() + ".parquet", 64 << 20, 0, stats, Map.of(), null, null))
                         .limit(1000)
                         .toList();
-                log.commit(snapshot -> Optional.of(new Change(Change.Kind.OPTIMIZE, null, files, List.of(), Map.of())));
+                log.commit(snapshot ->
+                        Optional.of(new PendingCommit(PendingCommit.Kind.OPTIMIZE, null, files, List.of(), Map.of())));
             }
         }
     }

@@ -1,8 +1,8 @@
 package io.silt.cli;
 
 import io.silt.internal.admin.Erasure;
-import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.status.Wording;
+import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.internal.status.StatusText;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -31,12 +31,12 @@ final class DeleteCommand extends PipelineCommand {
 
     @Override
     public void run() {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             Erasure.Result result = pipeline.delete(table, where, purge, Interruption.watch());
             PrintWriter out = out();
             out.println("Deleted %s from %s%s"
                     .formatted(
-                            Wording.count(result.rows(), "row"),
+                            StatusText.count(result.rows(), "row"),
                             table,
                             purge ? ", and purged its past." : ". Old versions still hold them."));
             if (!result.untouched().isEmpty()) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -48,7 +48,7 @@ final class DemoCommand implements Runnable {
             throw new SiltException("Cannot write the demo to " + folder + ": " + e, e);
         }
         ProgressDisplay progress = new ProgressDisplay(main.terminal(), false);
-        try (Pipeline pipeline = main.open(file, progress)) {
+        try (PipelineRuntime pipeline = main.open(file, progress)) {
             try (progress) {
                 pipeline.runAvailableNow(Interruption.watch());
             }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
-import io.silt.internal.operator.parse.Sample;
+import io.silt.internal.operator.parse.SchemaInference;
 import io.silt.internal.storage.LocalStorage;
 import io.silt.internal.storage.Location;
 import java.io.IOException;
@@ -44,8 +44,8 @@ final class InitCommand implements Runnable {
         try {
             Path absolute = sample.toAbsolutePath();
             String name = String.valueOf(absolute.getFileName());
-            String yaml = new Starter(
-                            new Sample(new Location(new LocalStorage(requireNonNull(absolute.getParent())), name)))
+            String yaml = new Starter(new SchemaInference(
+                            new Location(new LocalStorage(requireNonNull(absolute.getParent())), name)))
                     .yaml();
             Path copy = Files.createDirectories(folder.resolve("inbox")).resolve(name.replaceFirst("^[._]+", ""));
             if (!Files.exists(copy)) {

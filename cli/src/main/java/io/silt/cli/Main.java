@@ -6,10 +6,10 @@ import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
 import io.silt.internal.execution.BatchProgress;
 import io.silt.internal.execution.Environment;
-import io.silt.internal.execution.Gate;
+import io.silt.internal.execution.TableOwnership;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.source.TablePoint;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.util.Durations;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -138,12 +138,13 @@ public final class Main {
         return settings;
     }
 
-    Pipeline open(Path file, Consumer<BatchProgress> listener) {
+    PipelineRuntime open(Path file, Consumer<BatchProgress> listener) {
         Map<String, String> values = new HashMap<>(settings.values());
         if (takeOver) {
-            values.put(Gate.TAKE_OVER, "true");
+            values.put(TableOwnership.TAKE_OVER, "true");
         }
-        return Pipeline.open(file, Environment.of(new Settings(values)).withListener(listener), UserCode.beside(file));
+        return PipelineRuntime.open(
+                file, Environment.of(new Settings(values)).withListener(listener), UserCode.beside(file));
     }
 
     /** The version in the jar's manifest. */

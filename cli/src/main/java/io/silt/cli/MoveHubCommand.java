@@ -1,6 +1,6 @@
 package io.silt.cli;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -23,7 +23,7 @@ final class MoveHubCommand extends PipelineCommand {
 
     @Override
     public void run() {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             String outcome =
                     switch (pipeline.moveHub(table, sameEvents)) {
                         case NEEDLESS -> "%s holds no other hub, so there is nothing to move.";

@@ -1,6 +1,6 @@
 package io.silt.cli;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -15,7 +15,7 @@ final class OptimizeCommand extends PipelineCommand {
 
     @Override
     public void run() {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             pipeline.maintenance()
                     .optimize(table, Interruption.watch())
                     .forEach((name, result) -> out().println(name

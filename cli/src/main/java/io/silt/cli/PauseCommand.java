@@ -1,6 +1,6 @@
 package io.silt.cli;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -15,7 +15,7 @@ class PauseCommand extends PipelineCommand {
     @Override
     public void run() {
         boolean pauses = !(this instanceof Resume);
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             pipeline.setPaused(table, pauses);
         }
         out().println((pauses ? "Paused " : "Resumed ") + table + ". Running processes notice within ten seconds.");

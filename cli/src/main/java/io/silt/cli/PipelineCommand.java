@@ -1,6 +1,6 @@
 package io.silt.cli;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import picocli.CommandLine.Parameters;
@@ -15,7 +15,7 @@ abstract class PipelineCommand implements Runnable {
     Path pipelineFile;
 
     /** Opens the pipeline, for a command that shows no progress. */
-    Pipeline open() {
+    PipelineRuntime open() {
         return main.open(pipelineFile, progress -> {});
     }
 
@@ -25,7 +25,7 @@ abstract class PipelineCommand implements Runnable {
 
     /** Prints the result of a query on the pipeline's tables. */
     void print(String query, ResultFormat format) {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             pipeline.query(query, (session, prepared) -> format.print(session, prepared, out()));
         }
     }

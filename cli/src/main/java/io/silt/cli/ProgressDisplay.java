@@ -1,7 +1,7 @@
 package io.silt.cli;
 
 import io.silt.internal.execution.BatchProgress;
-import io.silt.internal.status.Wording;
+import io.silt.internal.status.StatusText;
 import io.silt.internal.util.FieldCounts;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -50,11 +50,11 @@ final class ProgressDisplay implements Consumer<BatchProgress>, AutoCloseable {
 
         @Override
         public String toString() {
-            return Wording.count(input, "row") + " in, " + Wording.number(output) + " out"
-                    + (duplicates > 0 ? ", " + Wording.number(duplicates) + " repeated" : "")
-                    + (filtered > 0 ? ", " + Wording.number(filtered) + " filtered" : "")
-                    + (quarantined > 0 ? ", " + Wording.number(quarantined) + " quarantined" : "")
-                    + (rescued.isEmpty() ? "" : ", values rescued (" + Wording.counts(rescued) + ")");
+            return StatusText.count(input, "row") + " in, " + StatusText.number(output) + " out"
+                    + (duplicates > 0 ? ", " + StatusText.number(duplicates) + " repeated" : "")
+                    + (filtered > 0 ? ", " + StatusText.number(filtered) + " filtered" : "")
+                    + (quarantined > 0 ? ", " + StatusText.number(quarantined) + " quarantined" : "")
+                    + (rescued.isEmpty() ? "" : ", values rescued (" + StatusText.counts(rescued) + ")");
         }
     }
 
@@ -82,7 +82,7 @@ final class ProgressDisplay implements Consumer<BatchProgress>, AutoCloseable {
                                     batch.table(),
                                     batch.batchId(),
                                     Totals.of(batch),
-                                    Wording.number(batch.timing().duration().toMillis()),
+                                    StatusText.number(batch.timing().duration().toMillis()),
                                     batch.watermark() == null ? "" : ", watermark " + batch.watermark(),
                                     batch.rows().violations().isEmpty()
                                             ? ""
@@ -102,7 +102,8 @@ final class ProgressDisplay implements Consumer<BatchProgress>, AutoCloseable {
                     .build();
         }
         bar.stepTo((long) (done * STEPS))
-                .setExtraMessage(Wording.count(totals.values().iterator().next().input(), "row"));
+                .setExtraMessage(
+                        StatusText.count(totals.values().iterator().next().input(), "row"));
         if (endless && done >= 1) {
             closeBar();
         }

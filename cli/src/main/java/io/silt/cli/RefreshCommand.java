@@ -4,7 +4,7 @@ import static io.silt.internal.sql.Sql.commas;
 
 import io.silt.SiltException;
 import io.silt.internal.admin.Refresh;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -35,7 +35,7 @@ final class RefreshCommand extends PipelineCommand {
     public void run() {
         Refresh refresh;
         try (ProgressDisplay progress = new ProgressDisplay(main.terminal(), false);
-                Pipeline pipeline = main.open(pipelineFile, progress)) {
+                PipelineRuntime pipeline = main.open(pipelineFile, progress)) {
             refresh = pipeline.planRefresh(new Refresh.Request(table, since, force));
             if (!dryRun && !pipeline.refresh(refresh, Interruption.watch())) {
                 throw new SiltException("Stopped before the end. The next run completes the rebuild.");

@@ -1,9 +1,9 @@
 package io.silt.cli;
 
-import io.silt.internal.admin.Replay;
+import io.silt.internal.admin.QuarantineReplay;
 import io.silt.internal.operator.Quarantine;
-import io.silt.internal.runtime.Pipeline;
-import io.silt.internal.status.Wording;
+import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.internal.status.StatusText;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,13 +31,13 @@ final class ReplayCommand extends PipelineCommand {
 
     @Override
     public void run() {
-        try (Pipeline pipeline = open()) {
-            Replay.Result result = pipeline.replay(table, reasons, Interruption.watch());
+        try (PipelineRuntime pipeline = open()) {
+            QuarantineReplay.Result result = pipeline.replay(table, reasons, Interruption.watch());
             PrintWriter out = out();
             out.println("Replayed %s: %s written, %s quarantined again."
-                    .formatted(Wording.count(result.replayed(), "row"), result.written(), result.rejectedAgain()));
+                    .formatted(StatusText.count(result.replayed(), "row"), result.written(), result.rejectedAgain()));
             if (result.left() > 0) {
-                out.println("Left " + Wording.count(result.left(), "row") + " that only silt refresh can take in.");
+                out.println("Left " + StatusText.count(result.left(), "row") + " that only silt refresh can take in.");
             }
         }
     }

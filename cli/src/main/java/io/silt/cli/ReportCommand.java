@@ -3,7 +3,7 @@ package io.silt.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.silt.SiltException;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.status.report.ReportPage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +21,7 @@ final class ReportCommand extends PipelineCommand {
 
     @Override
     public void run() {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             Files.write(output, ReportPage.of(pipeline).getBytes(UTF_8));
         } catch (IOException e) {
             throw new SiltException(

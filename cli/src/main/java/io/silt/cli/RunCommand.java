@@ -1,7 +1,7 @@
 package io.silt.cli;
 
 import io.silt.SiltException;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.util.function.BooleanSupplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -18,7 +18,7 @@ final class RunCommand extends PipelineCommand {
     public void run() {
         BooleanSupplier stop = Interruption.watch();
         try (ProgressDisplay progress = new ProgressDisplay(main.terminal(), !availableNow);
-                Pipeline pipeline = main.open(pipelineFile, progress)) {
+                PipelineRuntime pipeline = main.open(pipelineFile, progress)) {
             if (!availableNow) {
                 main.terminal()
                         .err()

@@ -11,7 +11,7 @@ import io.silt.internal.ingest.eventhubs.HubPublisher;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.yaml.PipelineFile;
-import io.silt.internal.status.Wording;
+import io.silt.internal.status.StatusText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -63,7 +63,7 @@ final class SendCommand extends PipelineCommand {
                                 .formatted(hub.connection(), hub.name())));
         try (HubPublisher publisher = new HubPublisher(connection)) {
             publish(publisher);
-            out().println("Sent " + Wording.count(publisher.sent(), "event") + " to " + hub.name() + ".");
+            out().println("Sent " + StatusText.count(publisher.sent(), "event") + " to " + hub.name() + ".");
         }
     }
 

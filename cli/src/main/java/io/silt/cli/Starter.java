@@ -3,7 +3,7 @@ package io.silt.cli;
 import static io.silt.internal.sql.Sql.quote;
 import static java.util.Objects.requireNonNull;
 
-import io.silt.internal.operator.parse.Sample;
+import io.silt.internal.operator.parse.SchemaInference;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.util.Json;
 import java.util.Comparator;
@@ -21,18 +21,18 @@ final class Starter {
     private static final Pattern DAY_FIRST_OR_NOT = Pattern.compile("\\d{1,2}[./-]\\d{1,2}[./-]\\d{2,4}.*");
     private static final int MAX_MEANS = 3;
 
-    private final Sample sample;
-    private final List<Sample.Field> fields;
+    private final SchemaInference sample;
+    private final List<SchemaInference.Field> fields;
     private final Map<String, String> stored = new LinkedHashMap<>();
 
-    Starter(Sample sample) {
+    Starter(SchemaInference sample) {
         this.sample = sample;
         this.fields = sample.fields().stream()
                 .filter(field -> !field.column().name().matches("(?i)_silt.*|_rescued"))
                 .toList();
         Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         taken.addAll(List.of("window_start", "window_end", "_change_type"));
-        for (Sample.Field field : fields) {
+        for (SchemaInference.Field field : fields) {
             String name =
                     field.column().name().replaceAll("[^\\p{L}\\p{N}_]+", "_").replaceAll("(?<=.)_$", "");
             while (!taken.add(name)) {
@@ -43,7 +43,7 @@ final class Starter {
     }
 
     String yaml() {
-        Optional<Sample.Field> time = fields.stream()
+        Optional<SchemaInference.Field> time = fields.stream()
                 .filter(field -> field.column().type() == DataType.Primitive.TIMESTAMP && isAlwaysThere(field))
                 .min(Comparator.comparing(field -> !field.column().name().matches("(?i).*(time|ts).*")));
         return """
@@ -67,13 +67,13 @@ final class Starter {
                 %s""".formatted(sample.size(), silver(time).indent(4), gold(time).indent(4));
     }
 
-    private String silver(Optional<Sample.Field> time) {
+    private String silver(Optional<SchemaInference.Field> time) {
         StringBuilder yaml = new StringBuilder("parse:\n  format: " + (sample.isCsv() ? "csv" : "json") + "\n");
         sample.envelope()
                 .ifPresent(
                         field -> yaml.append("  records: ").append(value(field)).append('\n'));
         yaml.append("  columns:\n");
-        for (Sample.Field field : fields) {
+        for (SchemaInference.Field field : fields) {
             boolean localDate =
                     !field.values().isEmpty() && field.values().stream().allMatch(DAY_FIRST_OR_NOT.asMatchPredicate());
             yaml.append("    ")
@@ -107,13 +107,13 @@ final class Starter {
         return yaml.toString();
     }
 
-    private String gold(Optional<Sample.Field> time) {
+    private String gold(Optional<SchemaInference.Field> time) {
         StringBuilder yaml = new StringBuilder();
         time.ifPresent(field -> yaml.append(
                         "# A row that is more out of order than the delay goes to gold.summary_quarantine.\n")
                 .append(watermark(field))
                 .append("window: {size: 5 minutes}\n"));
-        Optional<Sample.Field> group = fields.stream()
+        Optional<SchemaInference.Field> group = fields.stream()
                 .filter(field -> field.column().type() == DataType.Primitive.STRING
                         && isAlwaysThere(field)
                         && distinct(field) < sample.size())
@@ -140,20 +140,20 @@ final class Starter {
         return yaml.append("outputMode: update\n").toString();
     }
 
-    private String watermark(Sample.Field time) {
+    private String watermark(SchemaInference.Field time) {
         return "watermark: {column: %s, delay: %s minutes}\n"
                 .formatted(name(time), Math.max(10, time.disorder().toMinutes() + 1));
     }
 
-    private boolean isAlwaysThere(Sample.Field field) {
+    private boolean isAlwaysThere(SchemaInference.Field field) {
         return field.values().size() == sample.size();
     }
 
-    private static int distinct(Sample.Field field) {
+    private static int distinct(SchemaInference.Field field) {
         return Set.copyOf(field.values()).size();
     }
 
-    private String name(Sample.Field field) {
+    private String name(SchemaInference.Field field) {
         return text(requireNonNull(stored.get(field.column().name())));
     }
 

@@ -1,8 +1,8 @@
 package io.silt.cli;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.status.Inspection;
-import io.silt.internal.status.Wording;
+import io.silt.internal.status.StatusText;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -17,7 +17,7 @@ final class StatusCommand extends PipelineCommand {
 
     @Override
     public void run() {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             Inspection inspection = pipeline.inspect(Inspection.Depth.STATUS);
             if (json) {
                 out().println(inspection.toJson());
@@ -30,8 +30,9 @@ final class StatusCommand extends PipelineCommand {
     private void print(Inspection.Table table) {
         PrintWriter out = out();
         String why = table.why();
-        out.println(table.name() + " [" + Wording.of(table.condition()) + "]" + (why == null ? "" : " " + plain(why)));
-        Wording.figures(table.facts()).forEach((label, value) -> out.printf("  %-12s %s%n", label, plain(value)));
+        out.println(
+                table.name() + " [" + StatusText.of(table.condition()) + "]" + (why == null ? "" : " " + plain(why)));
+        StatusText.figures(table.facts()).forEach((label, value) -> out.printf("  %-12s %s%n", label, plain(value)));
         out.println();
     }
 

@@ -1,7 +1,7 @@
 package io.silt.cli;
 
 import io.silt.internal.admin.Maintenance;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -35,7 +35,7 @@ final class VacuumCommand extends PipelineCommand {
     @Override
     public void run() {
         PrintWriter out = out();
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             for (Maintenance.Vacuumed result :
                     pipeline.maintenance().vacuum(table, retain, dryRun, Interruption.watch())) {
                 if (dryRun) {

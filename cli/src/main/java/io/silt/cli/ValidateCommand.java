@@ -3,8 +3,8 @@ package io.silt.cli;
 import static io.silt.internal.sql.Sql.commas;
 
 import io.silt.SiltException;
-import io.silt.internal.admin.Assessment;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.admin.CompatibilityCheck;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
@@ -25,9 +25,9 @@ final class ValidateCommand extends PipelineCommand {
     @Override
     public void run() {
         PrintWriter out = out();
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             if (againstStorage) {
-                report(pipeline.assess(), out);
+                report(pipeline.checkCompatibility(), out);
                 return;
             }
             pipeline.schemas()
@@ -37,11 +37,11 @@ final class ValidateCommand extends PipelineCommand {
         out.println(pipelineFile + " is valid.");
     }
 
-    private static void report(List<Assessment> tables, PrintWriter out) {
+    private static void report(List<CompatibilityCheck> tables, PrintWriter out) {
         tables.forEach(
                 each -> out.println(each.table() + ": " + each.verdict().name().toLowerCase(Locale.ROOT)
                         + (each.reason().isEmpty() ? "" : ". " + each.reason())));
-        if (tables.stream().anyMatch(each -> each.verdict() == Assessment.Verdict.REBUILD)) {
+        if (tables.stream().anyMatch(each -> each.verdict() == CompatibilityCheck.Verdict.REBUILD)) {
             throw new SiltException("Deployed as it is, this file would stop the tables that must be rebuilt.");
         }
     }

@@ -4,7 +4,7 @@ import io.silt.InvalidPipelineException;
 import io.silt.OutputMode;
 import io.silt.Row;
 import io.silt.Transform;
-import io.silt.internal.adhoc.OneOff;
+import io.silt.internal.adhoc.BatchQuery;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.OutputSpec;
 import io.silt.internal.pipeline.TableSpec;
@@ -16,7 +16,7 @@ import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.step.ParseSpec;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.pipeline.yaml.Options;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.util.Durations;
 import io.silt.stream.Recipe.Step;
@@ -216,12 +216,12 @@ public final class Dataset {
 
     /** Runs a batch and returns its rows. Those that a step rejects are in {@link #collectQuarantined}. */
     public List<Row> collect() {
-        return once(UNNAMED, OneOff::rows);
+        return once(UNNAMED, BatchQuery::rows);
     }
 
     /** Runs a batch and returns the rows that its steps reject, with the columns of a quarantine table. */
     public List<Row> collectQuarantined() {
-        return once(UNNAMED, OneOff::quarantined);
+        return once(UNNAMED, BatchQuery::quarantined);
     }
 
     /** Runs a batch and replaces a table with its rows. Rejected rows replace those of the table's quarantine table. */
@@ -232,15 +232,15 @@ public final class Dataset {
         });
     }
 
-    private <T> T once(String name, Function<OneOff, T> action) {
+    private <T> T once(String name, Function<BatchQuery, T> action) {
         if (streaming) {
             throw new InvalidPipelineException(
                     "This is a stream, so call writeStream. A batch starts with Silt.table.");
         }
         OutputSpec output =
                 OutputSpec.DEFAULTS.in(recipe.aggregation() == null ? OutputMode.APPEND : OutputMode.COMPLETE);
-        try (Pipeline pipeline = session.plan(List.of(spec(name, output)))) {
-            return action.apply(pipeline.once(name));
+        try (PipelineRuntime pipeline = session.plan(List.of(spec(name, output)))) {
+            return action.apply(pipeline.batchQuery(name));
         }
     }
 

@@ -9,7 +9,7 @@ import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.TablePoint;
 import io.silt.internal.pipeline.source.TableReading;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.JavaValues;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -73,14 +73,14 @@ public final class Silt implements AutoCloseable {
     /** Queries the lake's tables by name, in DuckDB's SQL with Spark's {@code VERSION AS OF} and {@code table_changes}. */
     public List<Row> sql(String query) {
         List<Row> rows = new ArrayList<>();
-        try (Pipeline pipeline = plan(List.of())) {
+        try (PipelineRuntime pipeline = plan(List.of())) {
             pipeline.query(query, (session, prepared) -> rows.addAll(JavaValues.rows(session, prepared)));
         }
         return rows;
     }
 
-    Pipeline plan(Collection<TableSpec> tables) {
-        return new Pipeline(
+    PipelineRuntime plan(Collection<TableSpec> tables) {
+        return new PipelineRuntime(
                 new PipelineSpec(storage, Path.of("").toAbsolutePath(), List.copyOf(tables), true, Origin.inCode("")),
                 environment);
     }

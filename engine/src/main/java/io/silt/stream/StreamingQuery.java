@@ -3,7 +3,7 @@ package io.silt.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.util.Durations;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -15,18 +15,18 @@ import org.slf4j.LoggerFactory;
 /** A query that runs on a thread of its own. Thread-safe. */
 public final class StreamingQuery implements AutoCloseable {
     private final String name;
-    private final Pipeline pipeline;
+    private final PipelineRuntime pipeline;
     private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private final Object open = new Object();
     private volatile boolean stopping;
     private boolean closed;
 
-    private StreamingQuery(String name, Pipeline pipeline) {
+    private StreamingQuery(String name, PipelineRuntime pipeline) {
         this.name = name;
         this.pipeline = pipeline;
     }
 
-    static StreamingQuery start(String name, Pipeline pipeline, boolean rebuild) {
+    static StreamingQuery start(String name, PipelineRuntime pipeline, boolean rebuild) {
         StreamingQuery query = new StreamingQuery(name, pipeline);
         try {
             if (rebuild) {

@@ -13,7 +13,7 @@ import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.execution.BatchProgress;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.JavaValues;
 import io.silt.internal.sql.ParquetFile;
@@ -119,23 +119,24 @@ public final class Project {
         }
     }
 
-    public Pipeline open() {
+    public PipelineRuntime open() {
         return open(environment);
     }
 
-    public Pipeline open(Environment other) {
-        return Pipeline.open(folder.resolve("pipeline.yaml"), other, getClass().getClassLoader());
+    public PipelineRuntime open(Environment other) {
+        return PipelineRuntime.open(
+                folder.resolve("pipeline.yaml"), other, getClass().getClassLoader());
     }
 
     public Project run() {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             assertThat(pipeline.runAvailableNow(() -> false)).isTrue();
         }
         return this;
     }
 
     public Project refresh(String table) {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             assertThat(pipeline.refresh(table, () -> false)).isTrue();
         }
         return this;
@@ -144,7 +145,7 @@ public final class Project {
     /** The result of a query as {@code silt sql} runs it, a row a string, in the query's order. */
     public List<String> sql(String query) {
         List<String> rows = new ArrayList<>();
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             pipeline.query(
                     query,
                     (session, prepared) -> JavaValues.rows(session, prepared).forEach(row -> rows.add(show(row))));
@@ -172,8 +173,8 @@ public final class Project {
     }
 
     /** Does something with the pipeline, from a cold start. */
-    public <T> T using(Function<Pipeline, T> work) {
-        try (Pipeline pipeline = open()) {
+    public <T> T using(Function<PipelineRuntime, T> work) {
+        try (PipelineRuntime pipeline = open()) {
             return work.apply(pipeline);
         }
     }
@@ -230,7 +231,7 @@ public final class Project {
     /** The values of some expressions over a table, a row a string, sorted. A table that does not exist has no rows. */
     public List<String> rows(String table, String expressions) {
         DeltaTable delta = delta(table);
-        TransactionLog.Replay now = delta.log().latest();
+        TransactionLog.FileSnapshot now = delta.log().latest();
         if (!now.snapshot().exists()) {
             return List.of();
         }

@@ -7,7 +7,7 @@ import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.yaml.PipelineFile;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -28,7 +28,7 @@ final class App implements AutoCloseable {
     });
 
     private final Environment environment;
-    private final Pipeline pipeline;
+    private final PipelineRuntime pipeline;
     private int users;
     private boolean retired;
 
@@ -43,7 +43,7 @@ final class App implements AutoCloseable {
                             "storage",
                             "a function app's disk does not last, so the tables would be lost. Give an abfss:// address");
         }
-        this.pipeline = new Pipeline(spec, environment.withListener(InvocationLog::progress));
+        this.pipeline = new PipelineRuntime(spec, environment.withListener(InvocationLog::progress));
     }
 
     /** This instance's app, for the caller to close. */
@@ -89,7 +89,7 @@ final class App implements AutoCloseable {
         }
     }
 
-    Pipeline pipeline() {
+    PipelineRuntime pipeline() {
         return pipeline;
     }
 

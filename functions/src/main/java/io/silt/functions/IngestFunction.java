@@ -58,7 +58,7 @@ public final class IngestFunction {
                                     bodies, sequenceNumbers, List.of(enqueuedTimes), properties, systemProperties)));
             // A repeat advances nothing, so that a crash further down cannot loop with the host's retry.
             if (anyNew) {
-                log.tolerating(() -> running.pipeline().advance(running.after(ADVANCE_BUDGET)));
+                log.tolerating(() -> running.pipeline().runDownstream(running.after(ADVANCE_BUDGET)));
             }
         }
     }

@@ -26,7 +26,7 @@ public final class TickFunction {
         try (InvocationLog log = new InvocationLog(context);
                 App running = log.failing(app)) {
             try {
-                log.failing(() -> running.pipeline().tick(running.after(BUDGET)));
+                log.failing(() -> running.pipeline().runDueAndMaintain(running.after(BUDGET)));
             } finally {
                 running.pipeline().status().forEach(log::status);
             }

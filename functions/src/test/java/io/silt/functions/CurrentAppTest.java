@@ -7,7 +7,7 @@ import io.silt.internal.execution.Environment;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +58,8 @@ class CurrentAppTest {
                 folder.resolve("other.yaml"),
                 "{storage: other, tables: {t: {from: {files: {path: inbox}}, parse: {columns: {%s}}}}}"
                         .formatted(columns));
-        try (Pipeline pipeline = Pipeline.open(other, environment, getClass().getClassLoader())) {
+        try (PipelineRuntime pipeline =
+                PipelineRuntime.open(other, environment, getClass().getClassLoader())) {
             pipeline.runAvailableNow(() -> false);
         }
     }
@@ -72,12 +73,12 @@ class CurrentAppTest {
         CurrentApp current = new CurrentApp(() -> new App(folder, environment));
         App old = current.get();
         writeForeign("2.json", "a: long, b: long");
-        assertThatThrownBy(() -> old.pipeline().tick(() -> false)).hasMessageContaining("have changed");
+        assertThatThrownBy(() -> old.pipeline().runDueAndMaintain(() -> false)).hasMessageContaining("have changed");
 
         CompletableFuture<Void> ticking = new CompletableFuture<>();
         CompletableFuture<Void> finish = new CompletableFuture<>();
         CompletableFuture<Boolean> tick =
-                CompletableFuture.supplyAsync(() -> old.pipeline().tick(() -> {
+                CompletableFuture.supplyAsync(() -> old.pipeline().runDueAndMaintain(() -> {
                     ticking.complete(null);
                     finish.join();
                     return true;
@@ -95,8 +96,8 @@ class CurrentAppTest {
         assertThat(closedHubs).hasValue(1);
 
         try (App fresh = next.join();
-                Pipeline pipeline = fresh.pipeline()) {
-            pipeline.tick(() -> false);
+                PipelineRuntime pipeline = fresh.pipeline()) {
+            pipeline.runDueAndMaintain(() -> false);
             assertThat(pipeline.status().get(0).rows()).isEqualTo(2);
         }
     }

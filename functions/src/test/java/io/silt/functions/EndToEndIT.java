@@ -6,7 +6,7 @@ import com.azure.messaging.eventhubs.EventData;
 import com.azure.messaging.eventhubs.EventHubClientBuilder;
 import com.azure.messaging.eventhubs.EventHubProducerClient;
 import com.azure.messaging.eventhubs.models.SendOptions;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testkit.FixtureHub;
 import java.io.File;
 import java.io.IOException;
@@ -51,7 +51,7 @@ class EndToEndIT {
                         .buildProducerClient()) {
             lake.settings.put(App.CONNECTION, hub.connectionString());
             try (Host host = new Host(app, lake.settings, folder.resolve("tmp"));
-                    Pipeline puller = lake.open()) {
+                    PipelineRuntime puller = lake.open()) {
                 for (int round = 0; round < ROUNDS; round++) {
                     produce(producer, round);
                     CompletableFuture<Boolean> pulled =

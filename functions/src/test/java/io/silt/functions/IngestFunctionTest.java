@@ -13,7 +13,7 @@ import static org.mockito.Mockito.verifyNoInteractions;
 import com.microsoft.azure.functions.ExecutionContext;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.JavaValues;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -56,7 +56,7 @@ class IngestFunctionTest {
     @Test
     void aFailureFurtherDownIsLoggedButNeitherFailsNorLoopsWithTheIngest() throws IOException {
         App app = app("SELECT decode(body)::INTEGER AS n FROM input", Map.of(App.HUB_NAME, "Telemetry"));
-        try (Pipeline pipeline = app.pipeline()) {
+        try (PipelineRuntime pipeline = app.pipeline()) {
             deliver(app, List.of("text".getBytes(UTF_8)), PARTITION);
             verify(context.getLogger())
                     .severe(contains("silver: sql: CAST(decode(body) AS INTEGER) fails: Conversion Error"));
@@ -75,7 +75,7 @@ class IngestFunctionTest {
     @Test
     void whatCannotBePlacedFailsTheInvocation() throws IOException {
         App app = app("FROM input", Map.of(App.HUB_NAME, "other"));
-        try (Pipeline pipeline = app.pipeline()) {
+        try (PipelineRuntime pipeline = app.pipeline()) {
             assertThatThrownBy(() -> deliver(app, List.of(), PARTITION))
                     .hasMessageContaining("0 bodies, but 1 sequence numbers");
             assertThatThrownBy(() -> deliver(app, List.of(new byte[0]), "{}")).hasMessageContaining("which partition");

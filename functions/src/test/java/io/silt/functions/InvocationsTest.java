@@ -13,7 +13,7 @@ import com.microsoft.azure.functions.ExecutionContext;
 import com.microsoft.azure.functions.annotation.ExponentialBackoffRetry;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.JavaValues;
 import io.silt.testkit.FixtureHub;
 import java.io.IOException;
@@ -71,7 +71,7 @@ class InvocationsTest {
                         context);
     }
 
-    private static List<Object> values(Pipeline pipeline, String sql) {
+    private static List<Object> values(PipelineRuntime pipeline, String sql) {
         List<Object> values = new ArrayList<>();
         pipeline.query(
                 sql,
@@ -97,7 +97,7 @@ class InvocationsTest {
     void noPropertyFailsADelivery(String what, String properties, long nameLength, long valueLength)
             throws IOException {
         App app = app(Map.of());
-        try (Pipeline pipeline = app.pipeline()) {
+        try (PipelineRuntime pipeline = app.pipeline()) {
             deliver(app, 0, properties, PARTITION);
             assertThat(
                             values(
@@ -120,7 +120,7 @@ class InvocationsTest {
             hub.appendMessage(0, TIME, value);
             hub.append(0, TIME, "delivered".getBytes(UTF_8));
             App app = app(Map.of(App.CONNECTION, hub.connectionString()));
-            try (Pipeline pipeline = app.pipeline()) {
+            try (PipelineRuntime pipeline = app.pipeline()) {
                 deliver(app, 1, "{}", "{\"PartitionId\":\"0\",\"FullyQualifiedNamespace\":\"127.0.0.1\"}");
                 assertThat(values(pipeline, "SELECT decode(body) FROM bronze ORDER BY sequenceNumber"))
                         .containsExactly("[\"x\"]", "delivered");
@@ -131,7 +131,7 @@ class InvocationsTest {
     @Test
     void aDeliveryFromAnotherNamespaceIsRefused() throws IOException {
         App app = app(Map.of());
-        try (Pipeline pipeline = app.pipeline()) {
+        try (PipelineRuntime pipeline = app.pipeline()) {
             deliver(app, 0, "{}", "{\"PartitionId\":\"0\",\"FullyQualifiedNamespace\":\"west\"}");
             assertThatThrownBy(
                             () -> deliver(app, 1, "{}", "{\"PartitionId\":\"0\",\"FullyQualifiedNamespace\":\"east\"}"))
@@ -144,7 +144,7 @@ class InvocationsTest {
     void lostEventsAndAHubCreatedAnewReachTheInvocationsLog() throws IOException {
         try (FixtureHub hub = new FixtureHub("telemetry", 1)) {
             App app = app(Map.of(App.CONNECTION, hub.connectionString()));
-            try (Pipeline pipeline = app.pipeline()) {
+            try (PipelineRuntime pipeline = app.pipeline()) {
                 hub.append(0, TIME, new byte[0]);
                 new TickFunction(() -> app).tick("", context);
                 hub.append(0, TIME, new byte[0]);

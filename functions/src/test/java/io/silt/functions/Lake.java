@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.JavaValues;
 import io.silt.internal.storage.azure.BlobAccounts;
 import io.silt.internal.util.Json;
@@ -50,22 +50,22 @@ final class Lake {
                 .getBytes(UTF_8);
     }
 
-    Pipeline open() {
-        return Pipeline.open(
+    PipelineRuntime open() {
+        return PipelineRuntime.open(
                 Host.APP.resolve(settings.getOrDefault(App.PIPELINE, "pipeline.yaml")),
                 Environment.of(new Settings(settings)),
                 getClass().getClassLoader());
     }
 
     void drain() {
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             assertThat(pipeline.runAvailableNow(() -> false)).isTrue();
         }
     }
 
     List<String> query(String sql) {
         List<String> rows = new ArrayList<>();
-        try (Pipeline pipeline = open()) {
+        try (PipelineRuntime pipeline = open()) {
             pipeline.query(
                     sql,
                     (session, prepared) -> JavaValues.rows(session, sql)

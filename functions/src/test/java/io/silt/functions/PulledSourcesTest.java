@@ -7,7 +7,7 @@ import static org.mockito.Mockito.mock;
 import com.microsoft.azure.functions.ExecutionContext;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testkit.KafkaTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +40,7 @@ class PulledSourcesTest {
             App app = new App(
                     folder,
                     Environment.of(new Settings(Map.of("BROKERS", topic.broker.servers(), "TOPIC", topic.name))));
-            try (Pipeline pipeline = app.pipeline()) {
+            try (PipelineRuntime pipeline = app.pipeline()) {
                 for (int round = 1; round <= 2; round++) {
                     String json = "{\"v\": " + round + "}";
                     topic.send(List.of(topic.record(round - 1, Instant.now(), json)));

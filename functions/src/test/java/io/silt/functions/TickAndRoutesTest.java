@@ -16,7 +16,7 @@ import com.microsoft.azure.functions.HttpResponseMessage;
 import com.microsoft.azure.functions.HttpStatus;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -79,7 +79,7 @@ class TickAndRoutesTest {
     void aTickStopsBeforeTheTimeLimitAndTheNextGoesOn() throws IOException {
         perCommit = Duration.ofMinutes(5);
         App app = app("");
-        try (Pipeline pipeline = app.pipeline()) {
+        try (PipelineRuntime pipeline = app.pipeline()) {
             new TickFunction(() -> app).tick("", context);
             assertThat(commits()).isEqualTo(2);
             verify(context.getLogger())
@@ -92,7 +92,7 @@ class TickAndRoutesTest {
     @Test
     void aTickThatFailsStillReportsEveryTable() throws IOException {
         App app = app("bad: {from: raw, sql: 'SELECT decode(body)::INTEGER AS n FROM input', onError: fail}");
-        try (Pipeline pipeline = app.pipeline()) {
+        try (PipelineRuntime pipeline = app.pipeline()) {
             assertThatThrownBy(() -> new TickFunction(() -> app).tick("", context))
                     .hasMessageStartingWith("bad: ");
             verify(context.getLogger()).severe(contains("silt.failure"));
@@ -107,7 +107,7 @@ class TickAndRoutesTest {
         perCommit = Duration.ofMinutes(2);
         App app = app("");
         HttpFunctions routes = new HttpFunctions(() -> app);
-        try (Pipeline pipeline = app.pipeline()) {
+        try (PipelineRuntime pipeline = app.pipeline()) {
             assertThat(call(request -> routes.run(request, context))).isEqualTo("202 {\"finished\":false}");
             assertThat(call(request -> routes.run(request, context))).isEqualTo("200 {\"finished\":true}");
             assertThat(call(request -> routes.status(request, context)))
@@ -119,7 +119,7 @@ class TickAndRoutesTest {
     @Test
     void reportServesThePage() throws IOException {
         App app = app("");
-        try (Pipeline pipeline = app.pipeline()) {
+        try (PipelineRuntime pipeline = app.pipeline()) {
             assertThat(call(request -> new HttpFunctions(() -> app).report(request, context)))
                     .startsWith("200 <!doctype html>")
                     .contains("has not run yet");

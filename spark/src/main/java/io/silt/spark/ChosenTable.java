@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.OutputMode;
 import io.silt.SiltException;
-import io.silt.internal.checkpoint.Control;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.checkpoint.OwnershipFile;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.plan.TableOutline;
@@ -105,7 +105,7 @@ final class ChosenTable implements Inputs {
 
     /** Fails unless Spark can go on from its checkpoint. */
     void requireResumable(String owner) {
-        if (!Control.isOnSpark(outline.checkpoint()) || !owner.startsWith(SiltMarks.SPARK_OWNER_PREFIX)) {
+        if (!OwnershipFile.isOnSpark(outline.checkpoint()) || !owner.startsWith(LogKeys.SPARK_OWNER_PREFIX)) {
             throw new SiltException(name() + " belongs to Silt. To move it to Spark, submit it with --refresh.");
         }
         byte[] stored = queries()
@@ -126,7 +126,9 @@ final class ChosenTable implements Inputs {
     }
 
     void requireRebuildable(boolean force) {
-        if (Control.read(outline.checkpoint()).filter(Control::paused).isPresent()) {
+        if (OwnershipFile.read(outline.checkpoint())
+                .filter(OwnershipFile::paused)
+                .isPresent()) {
             throw new SiltException(name() + " is paused. Resume it first.");
         }
         inputs.forEach((name, input) -> {
@@ -134,7 +136,7 @@ final class ChosenTable implements Inputs {
                     && exists()
                     && FencedTable.latest(spark, input.location().toString())
                             .transactions()
-                            .contains(SiltMarks.EXPIRED)) {
+                            .contains(LogKeys.EXPIRED)) {
                 throw new SiltException(
                         "%s: Its source %s expires rows, so a rebuild may lose history. Add --force to rebuild from what is left."
                                 .formatted(name(), name));
@@ -145,9 +147,9 @@ final class ChosenTable implements Inputs {
     /** Builds the table afresh beside the old one, which readers see until one commit replaces it. */
     void rebuild() {
         byte[] fingerprint = fingerprint();
-        new Control(Control.SPARK, false).write(outline.checkpoint());
+        new OwnershipFile(OwnershipFile.SPARK, false).write(outline.checkpoint());
         String previous = owner();
-        String owner = SiltMarks.SPARK_OWNER_PREFIX + UUID.randomUUID();
+        String owner = LogKeys.SPARK_OWNER_PREFIX + UUID.randomUUID();
         queries().child(owner).child(FINGERPRINT).write(fingerprint);
         String side = queries().child(owner).child("rebuild").toString();
         new FencedTable(spark, outline, side)

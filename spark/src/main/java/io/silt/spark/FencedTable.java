@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.input_file_name;
 
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.plan.TableOutline;
 import java.util.ArrayList;
 import java.util.ConcurrentModificationException;
@@ -56,7 +56,7 @@ final class FencedTable {
 
     /** Empty for a table without an owner, and for a missing one. */
     static String ownerOf(Snapshot snapshot) {
-        return CollectionConverters.asJava(snapshot.metadata().configuration()).getOrDefault(SiltMarks.OWNER, "");
+        return CollectionConverters.asJava(snapshot.metadata().configuration()).getOrDefault(LogKeys.OWNER, "");
     }
 
     /** Replaces the rows, the columns and the owner in one commit. */
@@ -66,9 +66,9 @@ final class FencedTable {
             transaction.updateMetadata(ownedBy(owner, transaction.metadata()), false);
             actions.addAll(written(transaction, rows));
             // What Silt noted for the table's readers does not hold for Spark's rows.
-            actions.add(mark(SiltMarks.UNSETTLED, 0));
-            actions.add(mark(SiltMarks.ARRIVAL, SiltMarks.NO_ARRIVAL));
-            actions.add(mark(SiltMarks.HOLD, SiltMarks.NO_HOLD));
+            actions.add(mark(LogKeys.UNSETTLED, 0));
+            actions.add(mark(LogKeys.ARRIVAL, LogKeys.NO_ARRIVAL));
+            actions.add(mark(LogKeys.HOLD, LogKeys.NO_HOLD));
             finish(transaction, actions, OutputMode.Complete(), owner, -1);
         });
     }
@@ -76,7 +76,7 @@ final class FencedTable {
     /** Writes a batch unless the table has it. In update mode its rows have {@link AggregationStep#KEEP}. */
     void write(String owner, long number, Dataset<Row> batch) {
         commit(owner, transaction -> {
-            long published = transaction.txnVersion(SiltMarks.batchOf(owner));
+            long published = transaction.txnVersion(LogKeys.batchOf(owner));
             if (published > number) {
                 throw new SiltException(
                         "The table holds batch %s, but its checkpoint is at %s. Submit it again with --refresh."
@@ -84,7 +84,7 @@ final class FencedTable {
             }
             if (published < number) {
                 List<Action> actions = new ArrayList<>(changes(transaction, batch));
-                actions.add(mark(SiltMarks.batchOf(owner), number));
+                actions.add(mark(LogKeys.batchOf(owner), number));
                 finish(transaction, actions, TableWriter.modeOf(table.spec()), owner, number);
             }
         });
@@ -112,7 +112,7 @@ final class FencedTable {
             OptimisticTransaction transaction, List<Action> actions, OutputMode mode, String owner, long number) {
         List<Action> all = new ArrayList<>(actions);
         // Silt reads every commit after this mark when it takes the table back, and old ones expire.
-        all.add(mark(SiltMarks.VERSION, transaction.readVersion() + 1));
+        all.add(mark(LogKeys.VERSION, transaction.readVersion() + 1));
         transaction.commit(seq(all), new DeltaOperations.StreamingUpdate(mode, owner, number, Option.empty()));
     }
 
@@ -179,7 +179,7 @@ final class FencedTable {
 
     private Metadata ownedBy(String owner, Metadata before) {
         Map<String, String> properties = new HashMap<>(CollectionConverters.asJava(before.configuration()));
-        properties.put(SiltMarks.OWNER, owner);
+        properties.put(LogKeys.OWNER, owner);
         return before.copy(
                 before.id(),
                 before.name(),

@@ -9,7 +9,7 @@ import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.plan.TableOutline;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.source.BatchLimits;
 import io.silt.internal.storage.StorageResolver;
 import java.nio.file.Path;
@@ -47,7 +47,7 @@ public final class ScaleOut {
                 hub -> Optional.empty(),
                 BatchLimits.DEFAULT,
                 progress -> {});
-        try (Pipeline silt = Pipeline.open(
+        try (PipelineRuntime silt = PipelineRuntime.open(
                 file, environment, requireNonNull(Thread.currentThread().getContextClassLoader()))) {
             List<String> names = chosen.stream()
                     .map(name -> silt.outline(name).spec().name())
@@ -59,7 +59,7 @@ public final class ScaleOut {
         }
     }
 
-    private static ChosenTable plan(Pipeline silt, TableOutline outline, SparkSession spark) {
+    private static ChosenTable plan(PipelineRuntime silt, TableOutline outline, SparkSession spark) {
         TableSpec spec = outline.spec();
         Refusals refusals = new Refusals(spec);
         refusals.checkDefinition();
@@ -78,7 +78,7 @@ public final class ScaleOut {
     }
 
     private static TableOnSpark input(
-            Pipeline silt, String name, Refusals refusals, String key, Map<String, TableOutline> inputs) {
+            PipelineRuntime silt, String name, Refusals refusals, String key, Map<String, TableOutline> inputs) {
         if (silt.schemas().keySet().stream().noneMatch(name::equalsIgnoreCase)) {
             throw refusals.at(key, "it reads no quarantine tables");
         }

@@ -11,7 +11,7 @@ import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.yaml.PipelineFile;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.schema.Schema;
 import java.nio.file.Path;
 import java.util.List;
@@ -34,7 +34,7 @@ public final class SparkPipeline {
         this.layout = new SparkLayout(spec, root);
         this.spark = withSiltRules(shared.newSession());
         // Silt's own planner finds the pipeline's mistakes, the order of its tables and their columns.
-        try (Pipeline silt = new Pipeline(spec, Environment.of(settings))) {
+        try (PipelineRuntime silt = new PipelineRuntime(spec, Environment.of(settings))) {
             silt.schemas()
                     .forEach((name, schema) -> spec.tables().stream()
                             .filter(table -> table.name().equals(name))

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.JavaValues;
 import io.silt.internal.sql.Session;
 import java.nio.file.Path;
@@ -72,8 +72,8 @@ final class Lake {
                 .isPositive());
     }
 
-    Lake with(Consumer<Pipeline> work) {
-        try (Pipeline pipeline = Pipeline.open(
+    Lake with(Consumer<PipelineRuntime> work) {
+        try (PipelineRuntime pipeline = PipelineRuntime.open(
                 twins.file(), Environment.of(new Settings(Map.of())), getClass().getClassLoader())) {
             work.accept(pipeline);
         }

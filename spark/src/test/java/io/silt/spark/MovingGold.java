@@ -3,9 +3,9 @@ package io.silt.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.internal.execution.Environment;
-import io.silt.internal.execution.Gate;
+import io.silt.internal.execution.TableOwnership;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -60,15 +60,15 @@ final class MovingGold {
         assertThat(moving.siltRows(table, "*")).isNotEmpty().isEqualTo(staying.siltRows(table, "*"));
     }
 
-    Pipeline silt(boolean takeOver) {
-        return Pipeline.open(
+    PipelineRuntime silt(boolean takeOver) {
+        return PipelineRuntime.open(
                 moving.file(),
-                Environment.of(new Settings(Map.of(Gate.TAKE_OVER, String.valueOf(takeOver)))),
+                Environment.of(new Settings(Map.of(TableOwnership.TAKE_OVER, String.valueOf(takeOver)))),
                 getClass().getClassLoader());
     }
 
     void refresh(String table, boolean takeOver) {
-        try (Pipeline pipeline = silt(takeOver)) {
+        try (PipelineRuntime pipeline = silt(takeOver)) {
             assertThat(pipeline.refresh(table, () -> false)).isTrue();
         }
     }

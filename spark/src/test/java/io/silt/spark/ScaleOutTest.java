@@ -3,9 +3,9 @@ package io.silt.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.silt.internal.checkpoint.Control;
+import io.silt.internal.checkpoint.OwnershipFile;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.storage.Location;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,7 +40,7 @@ class ScaleOutTest {
 
         gold.advance();
         assertThat(gold.rows()).isEqualTo(rebuilt);
-        try (Pipeline silt = gold.silt(true)) {
+        try (PipelineRuntime silt = gold.silt(true)) {
             assertThat(silt.delete("events", "v = 1", false, () -> false).rows())
                     .isOne();
             assertThat(silt.runAvailableNow(() -> false)).isTrue();
@@ -84,10 +84,11 @@ class ScaleOutTest {
         String path = folder.resolve("moving/lake/gold").toString();
         Dataset<Row> stored = TestSpark.SESSION.read().format("delta").load(path);
         Dataset<Row> row = TestSpark.SESSION.createDataFrame(stored.takeAsList(1), stored.schema());
-        try (Pipeline running = gold.silt(false)) {
+        try (PipelineRuntime running = gold.silt(false)) {
             running.runAvailableNow(() -> false);
             FencedTable table = new FencedTable(TestSpark.SESSION, running.outline("gold"), path);
-            new Control(Control.SPARK, false).write(running.outline("gold").checkpoint());
+            new OwnershipFile(OwnershipFile.SPARK, false)
+                    .write(running.outline("gold").checkpoint());
             table.takeOver(FencedTable.ownerOf(FencedTable.latest(TestSpark.SESSION, path)), "spark-1", row);
             assertThat(running.runAvailableNow(() -> false)).isTrue();
             table.write("spark-1", 0, row);
@@ -108,11 +109,11 @@ class ScaleOutTest {
     @Test
     void reachesStorageThroughHadoop() {
         Location root = HadoopStorage.locate("file://" + folder + "/", new Configuration());
-        assertThat(Control.read(root.child("a"))).isEmpty();
-        new Control("app", true).write(root.child("a"));
-        new Control(Control.SPARK, false).write(root.child("a"));
+        assertThat(OwnershipFile.read(root.child("a"))).isEmpty();
+        new OwnershipFile("app", true).write(root.child("a"));
+        new OwnershipFile(OwnershipFile.SPARK, false).write(root.child("a"));
 
-        assertThat(Control.isOnSpark(root.child("a"))).isTrue();
+        assertThat(OwnershipFile.isOnSpark(root.child("a"))).isTrue();
         assertThat(root.list()).map(root::relativize).containsExactly("a/control.json");
         assertThatThrownBy(() -> HadoopStorage.locate("http://127.0.0.1/a?sig=secret", new Configuration())
                         .read())

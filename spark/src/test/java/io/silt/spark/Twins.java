@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.JavaValues;
 import io.silt.internal.sql.Session;
@@ -73,8 +73,8 @@ final class Twins {
     }
 
     Twins runSilt() {
-        try (Pipeline pipeline =
-                Pipeline.open(file(), Environment.of(NO_SETTINGS), getClass().getClassLoader())) {
+        try (PipelineRuntime pipeline = PipelineRuntime.open(
+                file(), Environment.of(NO_SETTINGS), getClass().getClassLoader())) {
             assertThat(pipeline.runAvailableNow(() -> false)).isTrue();
         }
         return this;

@@ -4,8 +4,8 @@ import io.silt.SiltException;
 import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.delta.table.ChangeFeed;
 import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.delta.table.FilePruner;
 import io.silt.internal.delta.table.History;
-import io.silt.internal.delta.table.QueryReach;
 import io.silt.internal.execution.Failures;
 import io.silt.internal.pipeline.source.TablePoint;
 import io.silt.internal.plan.PlannedTable;
@@ -29,8 +29,8 @@ public final class Catalog {
 
     /** Creates views with what a query needs of each table, and returns the query to run on them. */
     public String prepare(String written) {
-        PastReferences past = new PastReferences(written);
-        Optional<QueryReach> reach = QueryReach.of(past.query(), session);
+        TimeTravelRewriter past = new TimeTravelRewriter(written);
+        Optional<FilePruner> reach = FilePruner.of(past.query(), session);
         reach.ifPresent(known -> known.tables().stream()
                 .filter(name -> planner.known(name).isEmpty())
                 .forEach(planner::stored));
@@ -38,14 +38,14 @@ public final class Catalog {
             // The others are there for DuckDB to suggest when a name is misspelt.
             boolean needed = reach.map(known -> known.tables().stream().anyMatch(table.name()::equalsIgnoreCase))
                     .orElse(true);
-            Optional<TransactionLog.Replay> now = Optional.of(table)
+            Optional<TransactionLog.FileSnapshot> now = Optional.of(table)
                     .filter(any -> needed)
                     .map(any -> table.delta().log().latest());
             view(
                     table.name(),
                     now.filter(version -> version.snapshot().exists())
                             .map(version -> rows(table.name(), table.delta(), version, reach))
-                            .orElseGet(table.shape().schema()::emptyQuery));
+                            .orElseGet(table.streamSchema().schema()::emptyQuery));
         }
         past.references()
                 .forEach((name, reference) ->
@@ -53,7 +53,7 @@ public final class Catalog {
         return past.query();
     }
 
-    private String past(String name, PastReferences.Reference reference, Optional<QueryReach> reach) {
+    private String past(String name, TimeTravelRewriter.Reference reference, Optional<FilePruner> reach) {
         DeltaTable table = planner.known(reference.table())
                 .or(() -> planner.stored(reference.table()))
                 .orElseThrow(() -> new SiltException("There is no such table. "
@@ -64,10 +64,10 @@ public final class Catalog {
                                         .toList())))
                 .delta();
         History history = new History(table);
-        if (reference instanceof PastReferences.AsOf asOf) {
+        if (reference instanceof TimeTravelRewriter.AsOf asOf) {
             return rows(name, table, table.log().at(history.asOf(asOf.point())), reach);
         }
-        if (reference instanceof PastReferences.Changes changes) {
+        if (reference instanceof TimeTravelRewriter.Changes changes) {
             TablePoint from = changes.from();
             return ChangeFeed.between(
                     table,
@@ -75,10 +75,11 @@ public final class Catalog {
                     history.asOf(changes.to()),
                     session);
         }
-        return history.describe(((PastReferences.Versions) reference).limit(), session);
+        return history.describe(((TimeTravelRewriter.Versions) reference).limit(), session);
     }
 
-    private String rows(String name, DeltaTable table, TransactionLog.Replay version, Optional<QueryReach> reach) {
+    private String rows(
+            String name, DeltaTable table, TransactionLog.FileSnapshot version, Optional<FilePruner> reach) {
         return reach.map(known -> known.rows(name, table, version)).orElseGet(() -> table.read(session, version));
     }
 

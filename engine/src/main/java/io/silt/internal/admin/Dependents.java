@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Checkpoint;
-import io.silt.internal.checkpoint.Control;
+import io.silt.internal.checkpoint.OwnershipFile;
 import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.delta.maintenance.Vacuum;
 import io.silt.internal.delta.protocol.DataFile;
-import io.silt.internal.delta.protocol.SiltMarks;
-import io.silt.internal.plan.Layout;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.plan.Planner;
+import io.silt.internal.plan.StorageLayout;
 import io.silt.internal.source.table.TableSource;
 import io.silt.internal.sql.Database;
 import java.time.Clock;
@@ -20,12 +20,12 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Finds out from the checkpoints who still needs which of a table's files. */
-public record Dependents(Planner planner, Layout layout, Database database, Clock clock) {
+public record Dependents(Planner planner, StorageLayout layout, Database database, Clock clock) {
     /** What each stream of a table has yet to read. */
     List<Vacuum.Unread> readers(PlannedTable table) {
         return layout.checkpoints(planner.specs()).stream()
                 // Silt's position is out of date there, and would hold files back for good.
-                .filter(folder -> !Control.isOnSpark(folder))
+                .filter(folder -> !OwnershipFile.isOnSpark(folder))
                 .flatMap(folder -> unread(new Checkpoint(folder), table))
                 .toList();
     }
@@ -37,14 +37,14 @@ public record Dependents(Planner planner, Layout layout, Database database, Cloc
                         ? reader.delta()
                                 .log()
                                 .update()
-                                .property(SiltMarks.OWNER)
+                                .property(LogKeys.OWNER)
                                 .orElse("")
-                                .startsWith(SiltMarks.SPARK_OWNER_PREFIX)
+                                .startsWith(LogKeys.SPARK_OWNER_PREFIX)
                         : unread(checkpointOf(reader), table).findAny().isPresent());
     }
 
     boolean isOnSpark(PlannedTable table) {
-        return Control.isOnSpark(checkpointOf(table).folder());
+        return OwnershipFile.isOnSpark(checkpointOf(table).folder());
     }
 
     private static Stream<Vacuum.Unread> unread(Checkpoint reader, PlannedTable table) {
@@ -63,7 +63,7 @@ public record Dependents(Planner planner, Layout layout, Database database, Cloc
             if (table.delta()
                             .log()
                             .known()
-                            .mark(SiltMarks.batchOf(record.query().id()))
+                            .txnVersion(LogKeys.batchOf(record.query().id()))
                             .orElse(-1)
                     < record.number()) {
                 files.addAll(record.stagedFiles(output));

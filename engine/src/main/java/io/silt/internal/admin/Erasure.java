@@ -10,13 +10,13 @@ import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.delta.maintenance.Purge;
 import io.silt.internal.delta.maintenance.RowRemoval;
-import io.silt.internal.delta.protocol.Change;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.execution.Failures;
-import io.silt.internal.execution.QueryStage;
-import io.silt.internal.execution.Stage;
-import io.silt.internal.execution.Stages;
+import io.silt.internal.execution.QueryRunner;
+import io.silt.internal.execution.TableRunner;
+import io.silt.internal.execution.TableRunners;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.plan.PlannedTable;
@@ -49,21 +49,21 @@ public final class Erasure {
     public record Result(long rows, List<String> untouched) {}
 
     private final Planner planner;
-    private final Stages stages;
+    private final TableRunners runners;
     private final Dependents dependents;
     private final Database database;
     private final Clock clock;
-    private final Consumer<List<Stage>> catchUp;
+    private final Consumer<List<TableRunner>> catchUp;
 
     public Erasure(
             Planner planner,
-            Stages stages,
+            TableRunners runners,
             Dependents dependents,
             Database database,
             Clock clock,
-            Consumer<List<Stage>> catchUp) {
+            Consumer<List<TableRunner>> catchUp) {
         this.planner = planner;
-        this.stages = stages;
+        this.runners = runners;
         this.dependents = dependents;
         this.database = database;
         this.clock = clock;
@@ -71,19 +71,20 @@ public final class Erasure {
     }
 
     public Result delete(PlannedTable table, String where, boolean purge) {
-        Stage writer = stages.require(table.writtenBy());
+        TableRunner writer = runners.require(table.writtenBy());
         try (Session session = database.newSession()) {
             TableMetadata stored = table.delta().log().update().metadata();
-            Schema schema = stored == null ? table.shape().schema() : stored.schema();
+            Schema schema = stored == null ? table.streamSchema().schema() : stored.schema();
             String condition =
                     Origin.inCode("").check("--where", () -> new Syntax(session).condition(where, schema.emptyQuery()));
             return Failures.naming(table.name(), () -> {
-                if (writer instanceof QueryStage query) {
+                if (writer instanceof QueryRunner query) {
                     forget(query, table, condition, purge);
                 }
                 long rows = 0;
                 if (table.delta().log().update().exists()) {
-                    rows = new RowRemoval(table.delta(), condition, session).commit(Change.Kind.DELETE, Map.of());
+                    rows = new RowRemoval(table.delta(), condition, session)
+                            .commit(PendingCommit.Kind.DELETE, Map.of());
                     if (purge) {
                         purge(table, writer, condition, session);
                     }
@@ -99,7 +100,7 @@ public final class Erasure {
     }
 
     // Before the rows go, since it may need them, and so that a repeat after a crash still finds them.
-    private void forget(QueryStage query, PlannedTable table, String condition, boolean purge) {
+    private void forget(QueryRunner query, PlannedTable table, String condition, boolean purge) {
         query.repairs().rewriteState(purge, (plan, session) -> {
             if (table.writer() == null) {
                 return Map.of();
@@ -150,25 +151,25 @@ public final class Erasure {
         }
     }
 
-    private void purge(PlannedTable table, Stage writer, String condition, Session session) {
+    private void purge(PlannedTable table, TableRunner writer, String condition, Session session) {
         Purge purge = new Purge(table.delta(), session);
-        List<Stage> readers = planner.readersOf(table).stream()
-                .map(reader -> stages.require(reader.name()))
+        List<TableRunner> readers = planner.readersOf(table).stream()
+                .map(reader -> runners.require(reader.name()))
                 .toList();
         // Readers of a hub's table stop at its frontier, which a pull moves on.
         boolean pulls = !readers.isEmpty()
-                && table.delta().log().known().mark(SiltMarks.FRONTIER).isPresent();
+                && table.delta().log().known().txnVersion(LogKeys.FRONTIER).isPresent();
         catchUp.accept(Stream.concat(pulls ? Stream.of(writer) : Stream.empty(), readers.stream())
                 .toList());
         if (!dependents.readers(table).stream().allMatch(purge::spares)) {
             throw new SiltException(
                     "The rows are deleted, but %s has yet to read the old versions that hold them. Run this again once it has."
-                            .formatted(readers.stream().map(Stage::name).collect(joining(" or "))));
+                            .formatted(readers.stream().map(TableRunner::name).collect(joining(" or "))));
         }
         // An aggregate over the feed holds each row and its retraction until they are netted.
         readers.stream()
                 .filter(reader -> reader.definition().spec().reading().changeFeed())
-                .forEach(reader -> ((QueryStage) reader)
+                .forEach(reader -> ((QueryRunner) reader)
                         .repairs()
                         .rewriteState(
                                 true,

@@ -9,12 +9,12 @@ import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.delta.maintenance.Compaction;
 import io.silt.internal.delta.maintenance.RowRemoval;
 import io.silt.internal.delta.maintenance.Vacuum;
-import io.silt.internal.delta.protocol.Change;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.Retention;
-import io.silt.internal.delta.protocol.SiltMarks;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.execution.Failures;
-import io.silt.internal.execution.Stage;
+import io.silt.internal.execution.TableRunner;
 import io.silt.internal.pipeline.RetainSpec;
 import io.silt.internal.pipeline.TableOptions;
 import io.silt.internal.plan.PlannedTable;
@@ -112,15 +112,15 @@ public final class Maintenance {
     }
 
     /** Does what is due for the tables that some stages write. A failure only puts that off. */
-    public synchronized void runDue(List<Stage> stages, BooleanSupplier stop) {
+    public synchronized void runDue(List<TableRunner> runners, BooleanSupplier stop) {
         for (PlannedTable table : planner.written()) {
             Cooldown failure = failures.computeIfAbsent(table.name(), absent -> new Cooldown(PAUSE_AFTER_FAILURE));
-            Optional<Stage> writer = stages.stream()
-                    .filter(stage -> stage.name().equals(table.writtenBy()))
+            Optional<TableRunner> writer = runners.stream()
+                    .filter(runner -> runner.name().equals(table.writtenBy()))
                     .findFirst();
             if (failure.isOver(clock.instant()) && !stop.getAsBoolean() && writer.isPresent()) {
                 try {
-                    if (writer.get().gate().isOpen()) {
+                    if (writer.get().ownership().isOpen()) {
                         runDue(table, stop);
                     }
                 } catch (RuntimeException e) {
@@ -177,14 +177,14 @@ public final class Maintenance {
             return;
         }
         Instant now = clock.instant();
-        long known = table.delta().log().known().mark(SiltMarks.EXPIRED).orElse(Micros.NEVER);
+        long known = table.delta().log().known().txnVersion(LogKeys.EXPIRED).orElse(Micros.NEVER);
         long wanted = cutoff(table, retain, now);
         long before = wanted <= known
                 ? wanted
                 : cutoff(table, retain, dependents.checkpointOf(table).confirm(now));
         try (Session session = database.newSession()) {
             new RowRemoval(table.delta(), quote(retain.column()) + " < " + Sql.timestamp(before), session)
-                    .commit(Change.Kind.EXPIRE, Map.of(SiltMarks.EXPIRED, Math.max(known, before)));
+                    .commit(PendingCommit.Kind.EXPIRE, Map.of(LogKeys.EXPIRED, Math.max(known, before)));
         }
         lastExpiry(table).start(now);
     }
@@ -198,7 +198,7 @@ public final class Maintenance {
         Instant cutoff = retain.span()
                 .before(now)
                 .truncatedTo(retain.span().longest().toDays() > 0 ? ChronoUnit.HOURS : ChronoUnit.MINUTES);
-        boolean byDay = table.shape().schema().require(retain.column()).type() == DataType.Primitive.DATE;
+        boolean byDay = table.streamSchema().schema().require(retain.column()).type() == DataType.Primitive.DATE;
         return Micros.of(byDay ? cutoff.truncatedTo(ChronoUnit.DAYS) : cutoff);
     }
 

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.execution.Failures;
-import io.silt.internal.execution.HubStage;
-import io.silt.internal.execution.QueryStage;
-import io.silt.internal.execution.Stage;
-import io.silt.internal.operator.Timeline;
+import io.silt.internal.execution.IngestRunner;
+import io.silt.internal.execution.QueryRunner;
+import io.silt.internal.execution.TableRunner;
+import io.silt.internal.operator.RebuildRange;
 import io.silt.internal.pipeline.RetainSpec;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
@@ -44,93 +44,96 @@ public final class Refresh {
     public record Step(String table, @Nullable Instant since) {}
 
     private final Request request;
-    private final List<Stage> tables;
+    private final List<TableRunner> tables;
     private final Map<String, Long> since = new HashMap<>();
     private final Map<String, Long> expired = new HashMap<>();
 
     /** {@code tables} start with the one that was named. */
-    public Refresh(Request request, List<Stage> tables) {
+    public Refresh(Request request, List<TableRunner> tables) {
         this.request = request;
         this.tables = tables;
-        if (tables.get(0) instanceof HubStage) {
+        if (tables.get(0) instanceof IngestRunner) {
             throw new InvalidPipelineException(
                     tables.get(0).name()
                             + " holds the events as they came, and may be their only copy, so it is never rebuilt. Refresh a table that reads it.");
         }
-        if (request.since() != null && plan(tables.get(0)).timeline().isEmpty()) {
+        if (request.since() != null && plan(tables.get(0)).rebuildRange().isEmpty()) {
             throw new InvalidPipelineException(
                     tables.get(0).name()
                             + " cannot be rebuilt in part. --since needs windows that close, or appended rows with a watermark.");
         }
-        tables.forEach(stage -> Failures.naming(stage.name(), () -> check((QueryStage) stage)));
+        tables.forEach(runner -> Failures.naming(runner.name(), () -> check((QueryRunner) runner)));
     }
 
-    private static QueryPlan plan(Stage stage) {
-        return requireNonNull(stage.definition().plan());
+    private static QueryPlan plan(TableRunner runner) {
+        return requireNonNull(runner.definition().plan());
     }
 
-    private void check(QueryStage stage) {
-        stage.gate().requireRebuildable();
-        if (request.since() != null && stage.gate().isOnSpark()) {
+    private void check(QueryRunner runner) {
+        runner.ownership().requireRebuildable();
+        if (request.since() != null && runner.ownership().isOnSpark()) {
             throw new SiltException("It runs on Spark, and comes back only as a whole. Leave out --since.");
         }
         long wanted = request.since() == null ? Micros.NEVER : Micros.of(request.since());
-        for (PlannedTable input : stage.definition().streams().values()) {
+        for (PlannedTable input : runner.definition().streams().values()) {
             Long parent = since.get(input.name());
             if (parent != null) {
                 wanted = Math.min(
                         wanted,
                         requireNonNull(requireNonNull(input.writer()).plan())
-                                .timeline()
-                                .map(line -> line.affected(parent, plan(stage)))
+                                .rebuildRange()
+                                .map(range -> range.affected(parent, plan(runner)))
                                 .orElse(Micros.NEVER));
             }
         }
-        long from =
-                stage.repairs().checkRebuild(plan(stage).timeline().isEmpty() ? Micros.NEVER : wanted, request.force());
-        since.put(stage.name(), from);
+        long from = runner.repairs()
+                .checkRebuild(plan(runner).rebuildRange().isEmpty() ? Micros.NEVER : wanted, request.force());
+        since.put(runner.name(), from);
         if (!request.force()) {
-            requireRepeatable(stage);
+            requireRepeatable(runner);
         }
         long gone = Micros.NEVER;
-        for (PlannedTable input : stage.definition().streams().values()) {
+        for (PlannedTable input : runner.definition().streams().values()) {
             long lacks = Optional.ofNullable(expired.get(input.name()))
-                    .orElseGet(() ->
-                            input.delta().log().update().mark(SiltMarks.EXPIRED).orElse(Micros.NEVER));
+                    .orElseGet(() -> input.delta()
+                            .log()
+                            .update()
+                            .txnVersion(LogKeys.EXPIRED)
+                            .orElse(Micros.NEVER));
             if (lacks != Micros.NEVER && !request.force()) {
-                requireCovered(stage, from, input, lacks);
+                requireCovered(runner, from, input, lacks);
             }
             gone = Math.max(gone, lacks);
         }
         if (from == Micros.NEVER) {
-            expired.put(stage.name(), gone);
+            expired.put(runner.name(), gone);
         }
     }
 
-    private static void requireRepeatable(QueryStage stage) {
-        TableSpec spec = stage.definition().spec();
+    private static void requireRepeatable(QueryRunner runner) {
+        TableSpec spec = runner.definition().spec();
         MergeSpec merge = spec.output().merge();
         boolean keepsChanges = spec.reading().changeFeed()
                 && spec.reading().start() == null
-                && !plan(stage).retracts()
+                && !plan(runner).retracts()
                 && (merge == null || merge.keepsHistory());
         boolean startsAtEnd = spec.from().parts().stream()
                 .anyMatch(part -> part instanceof SourceSpec.FromTable from
                         && from.reading().start() == TablePoint.End.LATEST);
         if ((keepsChanges || startsAtEnd)
-                && !stage.table().log().latest().files().isEmpty()) {
+                && !runner.table().log().latest().files().isEmpty()) {
             throw new SiltException(
                     "It would start from its source's present version, and lose what it made of the earlier ones. Give it a startingVersion, or add --force.");
         }
     }
 
     /** How far the reader's event time can be ahead of the time that its source expires by; empty if nothing bounds that. */
-    private static Optional<Long> lead(QueryStage reader, PlannedTable source) {
+    private static Optional<Long> lead(QueryRunner reader, PlannedTable source) {
         String column = Optional.ofNullable(source.writer())
                 .map(writer -> writer.spec().output().table().retain())
                 .map(RetainSpec::column)
                 .orElse("");
-        if (RawTables.isRaw(source.shape().schema())) {
+        if (RawTables.isRaw(source.streamSchema().schema())) {
             return Optional.ofNullable(reader.definition().spec().steps().watermark())
                     .map(watermark -> Micros.of(watermark.maxFuture()));
         }
@@ -142,14 +145,14 @@ public final class Refresh {
                 .map(same -> 0L);
     }
 
-    private static void requireCovered(QueryStage stage, long from, PlannedTable source, long expiredBefore) {
-        Optional<Long> lead = lead(stage, source);
-        Optional<Timeline> timeline = plan(stage).timeline().filter(any -> lead.isPresent());
-        long safe = timeline.map(line -> expiredBefore + line.reach() + lead.orElseThrow())
+    private static void requireCovered(QueryRunner runner, long from, PlannedTable source, long expiredBefore) {
+        Optional<Long> lead = lead(runner, source);
+        Optional<RebuildRange> timeline = plan(runner).rebuildRange().filter(any -> lead.isPresent());
+        long safe = timeline.map(range -> expiredBefore + range.reach() + lead.orElseThrow())
                 .orElse(Long.MAX_VALUE);
-        boolean holdsOlder = stage.table().log().latest().files().stream()
+        boolean holdsOlder = runner.table().log().latest().files().stream()
                 .anyMatch(file -> timeline.map(
-                                line -> file.timeRange(line.column()).min() < safe)
+                                range -> file.timeRange(range.column()).min() < safe)
                         .orElse(true));
         if (from < safe && holdsOlder) {
             throw new SiltException(
@@ -165,23 +168,23 @@ public final class Refresh {
 
     public List<Step> steps() {
         return tables.stream()
-                .map(stage ->
-                        new Step(stage.name(), from(stage) == Micros.NEVER ? null : Micros.toInstant(from(stage))))
+                .map(runner ->
+                        new Step(runner.name(), from(runner) == Micros.NEVER ? null : Micros.toInstant(from(runner))))
                 .toList();
     }
 
-    public List<Stage> tables() {
+    public List<TableRunner> tables() {
         return tables;
     }
 
-    private long from(Stage stage) {
-        return requireNonNull(since.get(stage.name()));
+    private long from(TableRunner runner) {
+        return requireNonNull(since.get(runner.name()));
     }
 
     /** Starts the tables over, for the runs that follow to rebuild. */
     public void start() {
-        tables.forEach(stage -> Failures.naming(
-                stage.name(), () -> ((QueryStage) stage).repairs().restart(from(stage))));
-        tables.get(0).gate().takeFromSpark();
+        tables.forEach(runner -> Failures.naming(
+                runner.name(), () -> ((QueryRunner) runner).repairs().restart(from(runner))));
+        tables.get(0).ownership().takeFromSpark();
     }
 }

@@ -2,6 +2,7 @@ package io.silt.internal.checkpoint;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.util.Micros;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Everything about a query after one batch. Creating it is what commits the batch; publishing to the tables follows,
- * and anyone can repeat that. Stored as JSON, so the names of the components are part of the format.
+ * and anyone can repeat that. Stored as JSON, so the names of the components are part of the format, unless another is given.
  *
  * @param nonce makes the bytes unique, so that a writer can recognise its own record
  * @param time when the batch ran, in microseconds
@@ -32,7 +33,8 @@ public record BatchRecord(
         boolean midRun,
         Query query,
         Map<String, JsonNode> positions,
-        EventClock clock,
+        @JsonProperty("clock") WatermarkState watermarkState,
+
         Map<String, List<StateFile>> state,
         Map<String, Output> outputs,
         BatchHistory history) {
@@ -68,7 +70,7 @@ public record BatchRecord(
      * @param written the last batch that wrote to it, this one included
      * @param staged what this batch writes to it, if anything
      */
-    public record Output(long written, @Nullable Staged staged) {}
+    public record Output(long written, @Nullable PendingWrite staged) {}
 
     public static BatchRecord first(long number, Query query, Instant now) {
         return new BatchRecord(
@@ -79,7 +81,7 @@ public record BatchRecord(
                 false,
                 query,
                 Map.of(),
-                EventClock.START,
+                WatermarkState.START,
                 Map.of(),
                 Map.of(),
                 BatchHistory.EMPTY);
@@ -89,7 +91,7 @@ public record BatchRecord(
     public BatchRecord next(
             Instant now,
             Map<String, JsonNode> newPositions,
-            EventClock newClock,
+            WatermarkState newClock,
             Map<String, List<StateFile>> newState) {
         Map<String, Output> idle = new TreeMap<>();
         outputs.forEach((name, output) -> idle.put(name, new Output(output.written(), null)));
@@ -107,18 +109,21 @@ public record BatchRecord(
                 history);
     }
 
-    public BatchRecord staging(String output, Staged staged) {
+    public BatchRecord staging(String output, PendingWrite staged) {
         Map<String, Output> all = new TreeMap<>(outputs);
         all.put(output, new Output(number, staged));
-        return new BatchRecord(format, number, nonce, time, midRun, query, positions, clock, state, all, history);
+        return new BatchRecord(
+                format, number, nonce, time, midRun, query, positions, watermarkState, state, all, history);
     }
 
     public BatchRecord as(Query changed) {
-        return new BatchRecord(format, number, nonce, time, midRun, changed, positions, clock, state, outputs, history);
+        return new BatchRecord(
+                format, number, nonce, time, midRun, changed, positions, watermarkState, state, outputs, history);
     }
 
     public BatchRecord midRun(boolean underWay) {
-        return new BatchRecord(format, number, nonce, time, underWay, query, positions, clock, state, outputs, history);
+        return new BatchRecord(
+                format, number, nonce, time, underWay, query, positions, watermarkState, state, outputs, history);
     }
 
     /** This record, with its own batch added to the history. */
@@ -131,15 +136,16 @@ public record BatchRecord(
                         inputRows,
                         outputRows,
                         computingNanos / 1_000_000,
-                        clock.watermark() == Micros.NEVER ? null : clock.watermark()),
+                        watermarkState.watermark() == Micros.NEVER ? null : watermarkState.watermark()),
                 filteredRows,
                 rescued);
-        return new BatchRecord(format, number, nonce, time, midRun, query, positions, clock, state, outputs, longer);
+        return new BatchRecord(
+                format, number, nonce, time, midRun, query, positions, watermarkState, state, outputs, longer);
     }
 
     /** The record of a batch that follows this one and reads nothing. */
     public BatchRecord next(Instant now) {
-        return next(now, positions, clock, state);
+        return next(now, positions, watermarkState, state);
     }
 
     /** The last batch that wrote to an output; -1 if none has. */
@@ -151,7 +157,7 @@ public record BatchRecord(
     public List<DataFile> stagedFiles(String output) {
         return Optional.ofNullable(outputs.get(output))
                 .map(Output::staged)
-                .map(Staged::files)
+                .map(PendingWrite::files)
                 .orElse(List.of());
     }
 

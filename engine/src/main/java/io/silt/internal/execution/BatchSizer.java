@@ -34,12 +34,12 @@ public final class BatchSizer {
         private static final long serialVersionUID = 1L;
     }
 
-    private final MicroBatch.Query query;
+    private final MicroBatchExecution.Query query;
     private long maxRows = UNRESTRICTED;
     private int batchesAtThisSize;
     private boolean lastTry;
 
-    public BatchSizer(MicroBatch.Query query) {
+    public BatchSizer(MicroBatchExecution.Query query) {
         this.query = query;
     }
 
@@ -83,11 +83,11 @@ public final class BatchSizer {
         return halvingOnFailure(most, () -> inputs.apply(most == UNRESTRICTED ? Long.MAX_VALUE : most));
     }
 
-    MicroBatch.Prepared prepare(MicroBatch batch, Map<String, Source.Batch> inputs) {
+    MicroBatchExecution.Prepared prepare(MicroBatchExecution batch, Map<String, Source.Batch> inputs) {
         long rows = inputs.values().stream().mapToLong(Source.Batch::count).sum();
         return halvingOnFailure(Math.min(rows, maxRows), () -> {
-            Map<String, Set<Long>> tooLarge = lastTry ? new EventTrial(query).findTooLarge(inputs) : Map.of();
-            MicroBatch.Prepared prepared = batch.quarantining(tooLarge).prepare(inputs, Micros.NEVER);
+            Map<String, Set<Long>> tooLarge = lastTry ? new OversizedEventSearch(query).findTooLarge(inputs) : Map.of();
+            MicroBatchExecution.Prepared prepared = batch.quarantining(tooLarge).prepare(inputs, Micros.NEVER);
             if (!tooLarge.isEmpty()) {
                 resize(UNRESTRICTED);
             } else if (++batchesAtThisSize >= BATCHES_BEFORE_DOUBLING) {

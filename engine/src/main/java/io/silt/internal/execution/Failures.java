@@ -17,9 +17,9 @@ public final class Failures {
     }
 
     /** Like {@link #in}, and leaves the failure in storage as the table's last error. */
-    public static SiltException noted(Stage stage, RuntimeException failure) {
-        stage.gate().errors().note(describe(failure));
-        return in(stage.name(), failure);
+    public static SiltException noted(TableRunner runner, RuntimeException failure) {
+        runner.ownership().errors().note(describe(failure));
+        return in(runner.name(), failure);
     }
 
     private static String describe(RuntimeException failure) {

@@ -3,7 +3,7 @@ package io.silt.internal.execution;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.internal.checkpoint.BatchRecord;
-import io.silt.internal.checkpoint.EventClock;
+import io.silt.internal.checkpoint.WatermarkState;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.step.AggregationSpec;
@@ -34,19 +34,19 @@ public record RunawayWatermark(TableSpec spec, QueryPlan plan) {
     }
 
     /** Says so if the watermark is further ahead than any row could have taken it. */
-    public Optional<String> warning(EventClock clock, Instant now) {
+    public Optional<String> warning(WatermarkState watermarkState, Instant now) {
         return plan.watermarks().values().stream()
                 .map(WatermarkSpec::maxFuture)
                 .max(Duration::compareTo)
-                .filter(maxFuture -> isAhead(Micros.minus(clock.watermark(), Micros.of(maxFuture)), now))
+                .filter(maxFuture -> isAhead(Micros.minus(watermarkState.watermark(), Micros.of(maxFuture)), now))
                 .map(any ->
                         "Its watermark has followed a wrong clock to %s, so new rows can be late. Set the clock right, and take them in with silt refresh."
-                                .formatted(Micros.toInstant(clock.watermark())));
+                                .formatted(Micros.toInstant(watermarkState.watermark())));
     }
 
     /** Empty unless the watermark is ahead of the clock, and can come back. */
     OptionalLong earliestSafe(BatchRecord record, DeltaTable table, Instant now) {
-        long watermark = record.clock().watermark();
+        long watermark = record.watermarkState().watermark();
         // Expired rows stay in a file until its last one is, and would come back to life.
         if (!isAhead(watermark, now)
                 || record.state().values().stream()
@@ -54,7 +54,7 @@ public record RunawayWatermark(TableSpec spec, QueryPlan plan) {
                         .anyMatch(file -> file.firstExpires() <= watermark)) {
             return OptionalLong.empty();
         }
-        return record.clock().greatest().values().stream()
+        return record.watermarkState().greatest().values().stream()
                 .flatMap(bySource -> bySource.values().stream())
                 .max(Long::compare)
                 .stream()
@@ -84,11 +84,11 @@ public record RunawayWatermark(TableSpec spec, QueryPlan plan) {
 
     /** Replayed rows do not count towards the greatest event time, but they are in the table. */
     private long pastWritten(DeltaTable table) {
-        return plan.timeline().stream()
-                .flatMapToLong(line -> table.log().latest().files().stream()
-                        .mapToLong(file -> file.timeRange(line.column()).max())
+        return plan.rebuildRange().stream()
+                .flatMapToLong(range -> table.log().latest().files().stream()
+                        .mapToLong(file -> file.timeRange(range.column()).max())
                         .filter(time -> time != Long.MAX_VALUE)
-                        .map(time -> time + (line.window() == null ? stateLifetime() : plan.lag())))
+                        .map(time -> time + (range.window() == null ? stateLifetime() : plan.lag())))
                 .max()
                 .orElse(Micros.NEVER);
     }

@@ -1,8 +1,8 @@
 package io.silt.internal.ingest;
 
 import io.silt.SiltException;
-import io.silt.internal.ingest.HubMarks.Lane;
-import io.silt.internal.ingest.HubMarks.Mark;
+import io.silt.internal.ingest.HubOffsets.CommittedOffset;
+import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.capture.CaptureFile;
 import io.silt.internal.ingest.capture.CapturePath;
 import io.silt.internal.ingest.hub.Hub;
@@ -30,7 +30,7 @@ final class CaptureArchive {
 
     private final Location folder;
     private final String hubName;
-    private final Map<StoredObject, Optional<Mark>> firstEvents = new ConcurrentHashMap<>();
+    private final Map<StoredObject, Optional<CommittedOffset>> firstEvents = new ConcurrentHashMap<>();
 
     CaptureArchive(Location folder, String hubName) {
         this.folder = folder;
@@ -38,20 +38,21 @@ final class CaptureArchive {
     }
 
     /** A mark at an event from here, with a time that the hub's own for it does not exceed. */
-    static Mark roundedUp(Mark mark) {
-        return new Mark(
-                mark.sequenceNumber(),
-                Math.floorDiv(mark.enqueued(), SECOND_MICROS) * SECOND_MICROS + SECOND_MICROS - 1000);
+    static CommittedOffset roundedUp(CommittedOffset committed) {
+        return new CommittedOffset(
+                committed.sequenceNumber(),
+                Math.floorDiv(committed.enqueued(), SECOND_MICROS) * SECOND_MICROS + SECOND_MICROS - 1000);
     }
 
     /** The first unbroken run of a lane's events within a range, which may begin after the range does. */
-    List<HubEvent> read(HubMarks marks, Lane lane, Hub.Range range) {
+    List<HubEvent> read(HubOffsets offsets, HubPartition hubPartition, Hub.Range range) {
         // A hub that was created anew counts from 0 again, into the same folder.
-        long created =
-                marks.snapshot().mark(HubMarks.createdId(lane.generation())).orElse(Micros.NEVER);
-        Predicate<Mark> ofLane = event -> roundedUp(event).enqueued() >= created
-                && marks.generationAt(roundedUp(event).enqueued()) == lane.generation();
-        List<StoredObject> files = filesOf(lane.partition());
+        long created = offsets.snapshot()
+                .txnVersion(HubOffsets.createdId(hubPartition.generation()))
+                .orElse(Micros.NEVER);
+        Predicate<CommittedOffset> ofLane = event -> roundedUp(event).enqueued() >= created
+                && offsets.generationAt(roundedUp(event).enqueued()) == hubPartition.generation();
+        List<StoredObject> files = filesOf(hubPartition.partition());
         int start = files.size() - 1;
         while (start > 0
                 && firstEvent(files.get(start))
@@ -122,7 +123,7 @@ final class CaptureArchive {
         return files;
     }
 
-    private Optional<Mark> firstEvent(StoredObject file) {
+    private Optional<CommittedOffset> firstEvent(StoredObject file) {
         return firstEvents.computeIfAbsent(file, absent -> {
             try (CaptureFile events = open(file)) {
                 return events.hasNext() ? Optional.of(markOf(events.next())) : Optional.empty();
@@ -130,8 +131,8 @@ final class CaptureArchive {
         });
     }
 
-    private static Mark markOf(HubEvent event) {
-        return new Mark(event.sequenceNumber(), event.enqueuedMicros());
+    private static CommittedOffset markOf(HubEvent event) {
+        return new CommittedOffset(event.sequenceNumber(), event.enqueuedMicros());
     }
 
     private CaptureFile open(StoredObject file) {

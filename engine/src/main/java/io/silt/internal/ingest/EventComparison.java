@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.table.DeltaTable;
-import io.silt.internal.ingest.HubMarks.Mark;
+import io.silt.internal.ingest.HubOffsets.CommittedOffset;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.schema.RawTables;
@@ -50,8 +50,8 @@ final class EventComparison {
     }
 
     /** Compares the event of a mark's number. Its row is looked for around the mark's time and the event's. */
-    Likeness at(HubMarks marks, String partition, Mark mark) {
-        long number = mark.sequenceNumber();
+    Likeness at(HubOffsets offsets, String partition, CommittedOffset committed) {
+        long number = committed.sequenceNumber();
         Hub.Extent extent = hub.extent(partition);
         if (number > extent.last()) {
             return Likeness.NOT_YET_IN_HUB;
@@ -61,13 +61,15 @@ final class EventComparison {
         }
         HubEvent event = hub.read(partition, new Hub.Range(number, null, number, 1, Long.MAX_VALUE))
                 .get(0);
-        return event.sequenceNumber() == number ? compare(marks, partition, event, mark) : Likeness.NO_LONGER_IN_HUB;
+        return event.sequenceNumber() == number
+                ? compare(offsets, partition, event, committed)
+                : Likeness.NO_LONGER_IN_HUB;
     }
 
-    private Likeness compare(HubMarks marks, String partition, HubEvent event, Mark mark) {
-        List<DataFile> files = table.log().at(marks.snapshot().version()).files().stream()
-                .filter(file ->
-                        LongStream.of(event.enqueuedMicros(), mark.enqueued()).anyMatch(time -> covers(file, time)))
+    private Likeness compare(HubOffsets offsets, String partition, HubEvent event, CommittedOffset committed) {
+        List<DataFile> files = table.log().at(offsets.snapshot().version()).files().stream()
+                .filter(file -> LongStream.of(event.enqueuedMicros(), committed.enqueued())
+                        .anyMatch(time -> covers(file, time)))
                 .toList();
         try (Session session = database.newSession()) {
             OptionalLong agreements = session.number("""
@@ -96,16 +98,20 @@ final class EventComparison {
      * The mark as it would be in a replica of the table's hub. A replica that lagged at the failover has given the last
      * numbers to newer events.
      */
-    Mark inReplica(String partition, Mark mark) {
+    CommittedOffset inReplica(String partition, CommittedOffset committed) {
         Hub.Extent extent = hub.extent(partition);
         long shared = extent.last();
-        if (mark.sequenceNumber() >= 0
+        if (committed.sequenceNumber() >= 0
                 && extent.first() <= extent.last()
-                && Micros.of(extent.lastEnqueued()) > mark.enqueued()) {
+                && Micros.of(extent.lastEnqueued()) > committed.enqueued()) {
             Hub.Range newer = new Hub.Range(
-                    extent.first(), Micros.toInstant(mark.enqueued()).plusMillis(1), extent.last(), 1, Long.MAX_VALUE);
+                    extent.first(),
+                    Micros.toInstant(committed.enqueued()).plusMillis(1),
+                    extent.last(),
+                    1,
+                    Long.MAX_VALUE);
             shared = hub.read(partition, newer).get(0).sequenceNumber() - 1;
         }
-        return new Mark(Math.min(shared, mark.sequenceNumber()), mark.enqueued());
+        return new CommittedOffset(Math.min(shared, committed.sequenceNumber()), committed.enqueued());
     }
 }

@@ -1,8 +1,8 @@
 package io.silt.internal.ingest;
 
 import io.silt.SiltException;
-import io.silt.internal.ingest.HubMarks.Lane;
-import io.silt.internal.ingest.HubMarks.Mark;
+import io.silt.internal.ingest.HubOffsets.CommittedOffset;
+import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.ingest.hub.LogHub;
@@ -44,39 +44,43 @@ final class HubFetcher {
      *
      * @param shares how many partitions share the bounds of one commit
      */
-    Advance next(HubMarks marks, Lane lane, long through, int shares) {
+    OffsetRange next(HubOffsets offsets, HubPartition hubPartition, long through, int shares) {
         if (hub instanceof LogHub log) {
-            return nextInLog(log, marks, lane, range(marks.next(lane), null, through, shares));
+            return nextInLog(log, offsets, hubPartition, range(offsets.next(hubPartition), null, through, shares));
         }
-        Optional<Mark> mark = marks.mark(lane);
-        Hub.Extent extent = hub.extent(lane.partition());
-        Mark end = new Mark(through, Micros.of(extent.lastEnqueued()));
+        Optional<CommittedOffset> committed = offsets.committed(hubPartition);
+        Hub.Extent extent = hub.extent(hubPartition.partition());
+        CommittedOffset end = new CommittedOffset(through, Micros.of(extent.lastEnqueued()));
         if (extent.last() < through) {
             throw new SiltException(
                     "Partition %s of '%s' ends at %s, before event %s. Check that the connection is to the trigger's hub."
-                            .formatted(lane.partition(), spec.name(), extent.last(), through));
+                            .formatted(hubPartition.partition(), spec.name(), extent.last(), through));
         }
-        long first = mark.map(known -> known.sequenceNumber() + 1).orElse(extent.first());
+        long first = committed.map(known -> known.sequenceNumber() + 1).orElse(extent.first());
         if (first < extent.first()) {
-            return lost(marks, lane, new Mark(Math.min(through, extent.first() - 1), end.enqueued()), shares);
+            return lost(
+                    offsets,
+                    hubPartition,
+                    new CommittedOffset(Math.min(through, extent.first() - 1), end.enqueued()),
+                    shares);
         }
-        long start = marks.snapshot().mark(HubMarks.START).orElse(Micros.NEVER);
+        long start = offsets.snapshot().txnVersion(HubOffsets.START).orElse(Micros.NEVER);
         if (first > through || end.enqueued() < start) {
-            return Advance.skipping(marks, lane, end, -1);
+            return OffsetRange.skipping(offsets, hubPartition, end, -1);
         }
         Instant notBefore = start == Micros.NEVER
-                        || mark.filter(known -> known.enqueued() >= start).isPresent()
+                        || committed.filter(known -> known.enqueued() >= start).isPresent()
                 ? null
                 : Micros.toInstant(start);
-        List<HubEvent> events = hub.read(lane.partition(), range(first, notBefore, through, shares));
-        if (notBefore == null && mark.isPresent() && !isUnbroken(first, events)) {
+        List<HubEvent> events = hub.read(hubPartition.partition(), range(first, notBefore, through, shares));
+        if (notBefore == null && committed.isPresent() && !isUnbroken(first, events)) {
             // A jump is a hole only if retention has not moved past its start meanwhile.
-            long retained = hub.extent(lane.partition()).first();
+            long retained = hub.extent(hubPartition.partition()).first();
             if (first < retained && events.get(0).sequenceNumber() > first) {
                 return lost(
-                        marks,
-                        lane,
-                        new Mark(Math.min(through, events.get(0).sequenceNumber() - 1), end.enqueued()),
+                        offsets,
+                        hubPartition,
+                        new CommittedOffset(Math.min(through, events.get(0).sequenceNumber() - 1), end.enqueued()),
                         shares);
             }
             if (first < retained) {
@@ -87,28 +91,39 @@ final class HubFetcher {
                 .filter(event -> event.sequenceNumber() <= through)
                 .toList();
         return within.isEmpty()
-                ? Advance.skipping(marks, lane, new Mark(through, events.get(0).enqueuedMicros()), -1)
-                : Advance.over(marks, lane, within);
+                ? OffsetRange.skipping(
+                        offsets,
+                        hubPartition,
+                        new CommittedOffset(through, events.get(0).enqueuedMicros()),
+                        -1)
+                : OffsetRange.over(offsets, hubPartition, within);
     }
 
     private Hub.Range range(long first, @Nullable Instant notBefore, long last, int shares) {
         return new Hub.Range(first, notBefore, last, spec.maxEventsPerTrigger() / shares, MAX_BYTES / shares);
     }
 
-    private Advance nextInLog(LogHub log, HubMarks marks, Lane lane, Hub.Range range) {
-        Mark mark = marks.mark(lane).orElseThrow();
-        LogHub.Scan scan = log.scan(lane.partition(), range, mark.epoch());
+    private OffsetRange nextInLog(LogHub log, HubOffsets offsets, HubPartition hubPartition, Hub.Range range) {
+        CommittedOffset committed = offsets.committed(hubPartition).orElseThrow();
+        LogHub.Scan scan = log.scan(hubPartition.partition(), range, committed.epoch());
         if (scan instanceof LogHub.Expired expired) {
-            return lost(marks, lane, new Mark(expired.through(), mark.enqueued()), 1);
+            return lost(offsets, hubPartition, new CommittedOffset(expired.through(), committed.enqueued()), 1);
         }
         if (scan instanceof LogHub.Truncated truncated) {
             acceptLoss(
                     "Partition %s of %s was truncated: events %s to %s have landed, but their offsets now go to others"
-                            .formatted(lane.partition(), spec.title(), truncated.from(), mark.sequenceNumber()));
-            return Advance.skipping(
-                    marks, lane, new Mark(truncated.from() - 1, mark.enqueued(), truncated.epoch()), truncated.from());
+                            .formatted(
+                                    hubPartition.partition(),
+                                    spec.title(),
+                                    truncated.from(),
+                                    committed.sequenceNumber()));
+            return OffsetRange.skipping(
+                    offsets,
+                    hubPartition,
+                    new CommittedOffset(truncated.from() - 1, committed.enqueued(), truncated.epoch()),
+                    truncated.from());
         }
-        return LogArrivals.advance(marks, lane, (LogHub.Slice) scan, range.last(), clock.instant());
+        return LogArrivals.advance(offsets, hubPartition, (LogHub.Slice) scan, range.last(), clock.instant());
     }
 
     private static boolean isUnbroken(long first, List<HubEvent> events) {
@@ -125,32 +140,34 @@ final class HubFetcher {
     }
 
     /** The next step over events that the hub no longer has: from Capture where it has them, else as a loss. */
-    Advance lost(HubMarks marks, Lane lane, Mark to, int shares) {
-        long first = marks.next(lane);
+    OffsetRange lost(HubOffsets offsets, HubPartition hubPartition, CommittedOffset to, int shares) {
+        long first = offsets.next(hubPartition);
         List<HubEvent> captured = archive == null
                 ? List.of()
-                : archive.read(marks, lane, range(first, null, to.sequenceNumber(), shares));
+                : archive.read(offsets, hubPartition, range(first, null, to.sequenceNumber(), shares));
         if (captured.isEmpty()) {
-            return giveUp(marks, lane, to);
+            return giveUp(offsets, hubPartition, to);
         }
         if (captured.get(0).sequenceNumber() > first) {
-            return giveUp(marks, lane, new Mark(captured.get(0).sequenceNumber() - 1, to.enqueued()));
+            return giveUp(
+                    offsets, hubPartition, new CommittedOffset(captured.get(0).sequenceNumber() - 1, to.enqueued()));
         }
-        Advance step = Advance.over(marks, lane, captured);
-        return new Advance(lane, step.plannedIn(), step.from(), CaptureArchive.roundedUp(step.to()), step.events(), -1);
+        OffsetRange step = OffsetRange.over(offsets, hubPartition, captured);
+        return new OffsetRange(
+                hubPartition, step.plannedIn(), step.from(), CaptureArchive.roundedUp(step.to()), step.events(), -1);
     }
 
     /** The step over events that can no longer be had, if the pipeline accepts their loss. */
-    private Advance giveUp(HubMarks marks, Lane lane, Mark to) {
-        long first = marks.next(lane);
+    private OffsetRange giveUp(HubOffsets offsets, HubPartition hubPartition, CommittedOffset to) {
+        long first = offsets.next(hubPartition);
         acceptLoss("Events %s to %s of partition %s are no longer in %s%s"
                 .formatted(
                         first,
                         to.sequenceNumber(),
-                        lane.partition(),
+                        hubPartition.partition(),
                         spec.title(),
                         archive == null ? "" : ", nor in its Capture at " + archive));
-        return Advance.skipping(marks, lane, to, first);
+        return OffsetRange.skipping(offsets, hubPartition, to, first);
     }
 
     private void acceptLoss(String loss) {

@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.toMap;
 
 import io.silt.SiltException;
 import io.silt.internal.ingest.EventComparison.Likeness;
-import io.silt.internal.ingest.HubMarks.Lane;
-import io.silt.internal.ingest.HubMarks.Mark;
+import io.silt.internal.ingest.HubOffsets.CommittedOffset;
+import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubAddress;
 import io.silt.internal.pipeline.source.SourceSpec;
@@ -30,11 +30,11 @@ final class HubGenerations {
 
     private final Hub hub;
     private final SourceSpec.FromHub spec;
-    private final LandingTable table;
+    private final BronzeWriter table;
     private final EventComparison comparison;
     private volatile boolean refused;
 
-    HubGenerations(Hub hub, SourceSpec.FromHub spec, LandingTable table, EventComparison comparison) {
+    HubGenerations(Hub hub, SourceSpec.FromHub spec, BronzeWriter table, EventComparison comparison) {
         this.hub = hub;
         this.spec = spec;
         this.table = table;
@@ -42,10 +42,10 @@ final class HubGenerations {
     }
 
     /** Fails if the table holds a hub at another address. */
-    static void requireAt(HubMarks marks, Optional<HubAddress> address) {
-        if (!marks.admits(address)) {
+    static void requireAt(HubOffsets offsets, Optional<HubAddress> address) {
+        if (!offsets.admits(address)) {
             throw anotherHub("The table holds the event hub %s, but the connection leads to %s"
-                    .formatted(marks.address().orElseThrow(), address.orElseThrow()));
+                    .formatted(offsets.address().orElseThrow(), address.orElseThrow()));
         }
     }
 
@@ -56,11 +56,11 @@ final class HubGenerations {
     }
 
     /** Brings the generation, its address and its partitions up to date. */
-    HubMarks identify() {
+    HubOffsets identify() {
         Hub.Description description = hub.describe();
-        HubMarks identified = table.note(marks -> {
-            requireAt(marks, hub.address());
-            return completed(marks, generationChanges(marks, description), description);
+        HubOffsets identified = table.note(offsets -> {
+            requireAt(offsets, hub.address());
+            return completed(offsets, generationChanges(offsets, description), description);
         });
         refused = false;
         return identified;
@@ -71,37 +71,37 @@ final class HubGenerations {
         return refused;
     }
 
-    private Map<String, Long> completed(HubMarks marks, Map<String, Long> generation, Hub.Description description) {
+    private Map<String, Long> completed(HubOffsets offsets, Map<String, Long> generation, Hub.Description description) {
         Map<String, Long> changes = new HashMap<>(generation);
-        HubMarks after = marks.with(changes);
+        HubOffsets after = offsets.with(changes);
         changes.putAll(after.adopting(hub.address()));
         for (String partition : description.partitions()) {
-            Lane lane = new Lane(after.generation(), partition);
-            if (after.snapshot().mark(lane.completeId()).isEmpty()) {
-                changes.put(lane.completeId(), Micros.NEVER);
+            HubPartition hubPartition = new HubPartition(after.generation(), partition);
+            if (after.snapshot().txnVersion(hubPartition.completeId()).isEmpty()) {
+                changes.put(hubPartition.completeId(), Micros.NEVER);
             }
         }
         return changes;
     }
 
-    private Map<String, Long> generationChanges(HubMarks marks, Hub.Description description) {
+    private Map<String, Long> generationChanges(HubOffsets offsets, Hub.Description description) {
         long created = description.createdMicros();
-        OptionalLong known = marks.created();
+        OptionalLong known = offsets.created();
         if (known.equals(OptionalLong.of(created))) {
             return Map.of();
         }
         // A table stored without an address has nothing else to show that a newer hub is in the same namespace.
-        boolean unplaced = hub.address().isPresent() && marks.address().isEmpty();
-        if (known.isEmpty() && !marks.hasEventBefore(created)) {
-            if (unplaced && foreignMark(marks, description).isPresent()) {
-                throw notTheTables(marks, created);
+        boolean unplaced = hub.address().isPresent() && offsets.address().isEmpty();
+        if (known.isEmpty() && !offsets.hasEventBefore(created)) {
+            if (unplaced && foreignMark(offsets, description).isPresent()) {
+                throw notTheTables(offsets, created);
             }
-            return Map.of(HubMarks.createdId(0), created);
+            return Map.of(HubOffsets.createdId(0), created);
         }
-        if (unplaced || created < known.orElse(created) || created <= marks.generation()) {
-            throw notTheTables(marks, created);
+        if (unplaced || created < known.orElse(created) || created <= offsets.generation()) {
+            throw notTheTables(offsets, created);
         }
-        Map<String, Long> changes = createdAnew(marks, description);
+        Map<String, Long> changes = createdAnew(offsets, description);
         LOG.warn(
                 "The event hub '{}' was created anew at {}. It is read from its beginning.",
                 spec.name(),
@@ -110,40 +110,40 @@ final class HubGenerations {
     }
 
     /** An alias that has failed over looks like a hub created anew, but its life overlaps the old hub's. */
-    private Map<String, Long> createdAnew(HubMarks marks, Hub.Description description) {
+    private Map<String, Long> createdAnew(HubOffsets offsets, Hub.Description description) {
         long created = description.createdMicros();
-        Map<String, Long> changes = new HashMap<>(Map.of(HubMarks.createdId(created), created));
+        Map<String, Long> changes = new HashMap<>(Map.of(HubOffsets.createdId(created), created));
         // Events of the new hub whose numbers happened to continue the old marks are in the table already.
         Map<String, Long> landedFrom =
-                table.firstSince(created, marks.snapshot().version());
+                table.firstSince(created, offsets.snapshot().version());
         if (!description.partitions().containsAll(landedFrom.keySet())) {
-            throw notTheTables(marks, created);
+            throw notTheTables(offsets, created);
         }
-        marks.marksOf(marks.generation(), description.partitions()).forEach((partition, mark) -> {
-            long first = landedFrom.getOrDefault(partition, mark.sequenceNumber() + 1);
-            if (comparison.at(marks, partition, new Mark(first - 1, created)) == Likeness.SAME) {
-                throw notTheTables(marks, created);
+        offsets.committedOf(offsets.generation(), description.partitions()).forEach((partition, committed) -> {
+            long first = landedFrom.getOrDefault(partition, committed.sequenceNumber() + 1);
+            if (comparison.at(offsets, partition, new CommittedOffset(first - 1, created)) == Likeness.SAME) {
+                throw notTheTables(offsets, created);
             }
-            if (first <= mark.sequenceNumber()) {
-                Likeness likeness = comparison.at(marks, partition, new Mark(first, created));
+            if (first <= committed.sequenceNumber()) {
+                Likeness likeness = comparison.at(offsets, partition, new CommittedOffset(first, created));
                 if (likeness != Likeness.SAME && likeness != Likeness.NO_LONGER_IN_HUB) {
-                    throw notTheTables(marks, created);
+                    throw notTheTables(offsets, created);
                 }
-                changes.put(new Lane(created, partition).landedId() + first, mark.sequenceNumber());
+                changes.put(new HubPartition(created, partition).landedId() + first, committed.sequenceNumber());
             }
         });
         return changes;
     }
 
-    private SiltException notTheTables(HubMarks marks, long created) {
+    private SiltException notTheTables(HubOffsets offsets, long created) {
         refused = true;
         return anotherHub("The event hub %s was created at %s, and is not the one that the table holds%s"
                 .formatted(
                         title(),
                         Micros.toInstant(created),
-                        marks.created().isPresent()
+                        offsets.created().isPresent()
                                 ? ", which was created at "
-                                        + Micros.toInstant(marks.created().getAsLong())
+                                        + Micros.toInstant(offsets.created().getAsLong())
                                 : ""));
     }
 
@@ -152,11 +152,13 @@ final class HubGenerations {
     }
 
     /** Names a marked event that the hub cannot have given, if there is one. */
-    private Optional<String> foreignMark(HubMarks marks, Hub.Description description) {
-        return marks.marksOf(marks.generation(), marks.enqueued().keySet()).entrySet().stream()
+    private Optional<String> foreignMark(HubOffsets offsets, Hub.Description description) {
+        return offsets.committedOf(offsets.generation(), offsets.enqueued().keySet()).entrySet().stream()
                 .filter(mark -> mark.getValue().sequenceNumber() >= 0)
                 .filter(mark -> !description.partitions().contains(mark.getKey())
-                        || comparison.at(marks, mark.getKey(), mark.getValue()).isForeign())
+                        || comparison
+                                .at(offsets, mark.getKey(), mark.getValue())
+                                .isForeign())
                 .map(mark ->
                         "event %s of partition %s".formatted(mark.getValue().sequenceNumber(), mark.getKey()))
                 .findFirst();
@@ -167,44 +169,46 @@ final class HubGenerations {
         Hub.Description description = hub.describe();
         long created = description.createdMicros();
         AtomicReference<HubMove> outcome = new AtomicReference<>();
-        table.note(marks -> {
-            OptionalLong known = marks.generationOf(created, hub.address());
-            if (known.equals(OptionalLong.of(marks.generation()))) {
+        table.note(offsets -> {
+            OptionalLong known = offsets.generationOf(created, hub.address());
+            if (known.equals(OptionalLong.of(offsets.generation()))) {
                 outcome.set(HubMove.NEEDLESS);
-                return completed(marks, Map.of(), description);
+                return completed(offsets, Map.of(), description);
             }
-            long generation = marks.generation() + 1;
-            Optional<Positions> positions = positions(marks, description, known, sameEvents);
+            long generation = offsets.generation() + 1;
+            Optional<Positions> positions = positions(offsets, description, known, sameEvents);
             outcome.set(positions.isPresent() ? HubMove.FROM_POSITIONS : HubMove.FROM_BEGINNING);
-            Map<String, Long> changes =
-                    new HashMap<>(Map.of(HubMarks.createdId(generation), created, HubMarks.movedId(generation), 1L));
-            positions.ifPresent(kept -> kept.marks().forEach((partition, mark) -> {
-                Lane lane = new Lane(generation, partition);
-                changes.putAll(lane.at(mark));
-                marks.landed(new Lane(kept.generation(), partition))
-                        .forEach((first, last) -> changes.put(lane.landedId() + first, last));
+            Map<String, Long> changes = new HashMap<>(
+                    Map.of(HubOffsets.createdId(generation), created, HubOffsets.movedId(generation), 1L));
+            positions.ifPresent(kept -> kept.txnVersions().forEach((partition, committed) -> {
+                HubPartition hubPartition = new HubPartition(generation, partition);
+                changes.putAll(hubPartition.at(committed));
+                offsets.landed(new HubPartition(kept.generation(), partition))
+                        .forEach((first, last) -> changes.put(hubPartition.landedId() + first, last));
             }));
-            return completed(marks, changes, description);
+            return completed(offsets, changes, description);
         });
         return requireNonNull(outcome.get());
     }
 
     /** By partition, the marks to go on from, and the generation that reached them. */
-    private record Positions(long generation, Map<String, Mark> marks) {}
+    private record Positions(long generation, Map<String, CommittedOffset> txnVersions) {}
 
     /** Where the hub is to be read from, or nothing for its beginning. */
     private Optional<Positions> positions(
-            HubMarks marks, Hub.Description description, OptionalLong earlier, boolean sameEvents) {
-        Map<String, Mark> current = marks.marksOf(marks.generation(), description.partitions());
+            HubOffsets offsets, Hub.Description description, OptionalLong earlier, boolean sameEvents) {
+        Map<String, CommittedOffset> current = offsets.committedOf(offsets.generation(), description.partitions());
         if (earlier.isPresent()) {
-            Map<String, Mark> left = marks.marksOf(earlier.getAsLong(), description.partitions());
+            Map<String, CommittedOffset> left = offsets.committedOf(earlier.getAsLong(), description.partitions());
             // The hub may have copied what the table has read from its stand-in since.
-            confirmed(marks, inReplica(current))
-                    .forEach((partition, mark) ->
-                            left.merge(partition, mark, BinaryOperator.maxBy(comparingLong(Mark::sequenceNumber))));
+            confirmed(offsets, inReplica(current))
+                    .forEach((partition, committed) -> left.merge(
+                            partition,
+                            committed,
+                            BinaryOperator.maxBy(comparingLong(CommittedOffset::sequenceNumber))));
             return Optional.of(new Positions(earlier.getAsLong(), left));
         }
-        Optional<Positions> replicated = replicated(marks, description);
+        Optional<Positions> replicated = replicated(offsets, description);
         if (replicated.isPresent() && !sameEvents) {
             throw new SiltException("The event hub " + title() + " holds events that the table has, which would "
                     + "land twice. Add --same-events to go on after them.");
@@ -215,22 +219,22 @@ final class HubGenerations {
         if (!sameEvents) {
             return Optional.empty();
         }
-        foreignMark(marks, description).ifPresent(event -> {
+        foreignMark(offsets, description).ifPresent(event -> {
             throw new SiltException(("The event hub %s does not have the table's %s, so going on from there would skip "
                             + "events. Move the table without --same-events.")
                     .formatted(title(), event));
         });
-        return Optional.of(new Positions(marks.generation(), current));
+        return Optional.of(new Positions(offsets.generation(), current));
     }
 
     /** The positions in the generation of which the hub provably has the most events, if it has any. */
-    private Optional<Positions> replicated(HubMarks marks, Hub.Description description) {
+    private Optional<Positions> replicated(HubOffsets offsets, Hub.Description description) {
         Optional<Positions> best = Optional.empty();
         long most = 0;
-        for (long generation : marks.generations().sorted().toArray()) {
-            Map<String, Mark> shared = inReplica(marks.marksOf(generation, description.partitions()));
-            long events = confirmed(marks, shared).values().stream()
-                    .mapToLong(mark -> mark.sequenceNumber() + 1)
+        for (long generation : offsets.generations().sorted().toArray()) {
+            Map<String, CommittedOffset> shared = inReplica(offsets.committedOf(generation, description.partitions()));
+            long events = confirmed(offsets, shared).values().stream()
+                    .mapToLong(committed -> committed.sequenceNumber() + 1)
                     .sum();
             if (events > most) {
                 most = events;
@@ -240,16 +244,16 @@ final class HubGenerations {
         return best;
     }
 
-    private Map<String, Mark> inReplica(Map<String, Mark> positions) {
-        Map<String, Mark> shared = new HashMap<>(positions);
+    private Map<String, CommittedOffset> inReplica(Map<String, CommittedOffset> positions) {
+        Map<String, CommittedOffset> shared = new HashMap<>(positions);
         shared.replaceAll(comparison::inReplica);
         return shared;
     }
 
     /** The positions at which the hub has the very event that the table has. */
-    private Map<String, Mark> confirmed(HubMarks marks, Map<String, Mark> positions) {
+    private Map<String, CommittedOffset> confirmed(HubOffsets offsets, Map<String, CommittedOffset> positions) {
         return positions.entrySet().stream()
-                .filter(mark -> comparison.at(marks, mark.getKey(), mark.getValue()) == Likeness.SAME)
+                .filter(mark -> comparison.at(offsets, mark.getKey(), mark.getValue()) == Likeness.SAME)
                 .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 }

@@ -3,7 +3,7 @@ package io.silt.internal.ingest;
 import static java.util.stream.Collectors.joining;
 
 import io.silt.SiltException;
-import io.silt.internal.ingest.HubMarks.Lane;
+import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.util.Threads;
 import java.time.Duration;
@@ -23,23 +23,23 @@ public final class HubPull {
     private static final ExecutorService READERS =
             Executors.newFixedThreadPool(4, task -> Threads.daemon("silt-hub-reader", task));
 
-    private final LandingTable table;
-    private final HubSurvey survey;
+    private final BronzeWriter table;
+    private final HubDiscovery discovery;
     private final HubFetcher fetcher;
     private final Runnable afterCommit;
-    private final Map<Lane, Long> ends;
+    private final Map<HubPartition, Long> ends;
     private final int partitions;
     private final List<SiltException> failures = new ArrayList<>();
     private long written;
     private long remaining;
     private Instant waitingSince = Instant.MAX;
 
-    HubPull(LandingTable table, HubSurvey survey, HubFetcher fetcher, Runnable afterCommit) {
+    HubPull(BronzeWriter table, HubDiscovery discovery, HubFetcher fetcher, Runnable afterCommit) {
         this.table = table;
-        this.survey = survey;
+        this.discovery = discovery;
         this.fetcher = fetcher;
         this.afterCommit = afterCommit;
-        this.ends = survey.ends(survey.identify());
+        this.ends = discovery.ends(discovery.identify());
         this.partitions = ends.size();
     }
 
@@ -49,31 +49,31 @@ public final class HubPull {
      * @return false once the ends are reached
      */
     public boolean step() {
-        HubMarks marks = table.marks();
+        HubOffsets offsets = table.offsets();
         ends.entrySet()
-                .removeIf(end ->
-                        end.getKey().generation() != marks.generation() || marks.next(end.getKey()) > end.getValue());
+                .removeIf(end -> end.getKey().generation() != offsets.generation()
+                        || offsets.next(end.getKey()) > end.getValue());
         if (ends.isEmpty()) {
-            survey.releaseCaughtUp(marks, Duration.ZERO);
+            discovery.releaseCaughtUp(offsets, Duration.ZERO);
             if (!failures.isEmpty()) {
                 throw new SiltException(
                         failures.stream().map(Throwable::getMessage).distinct().collect(joining(" ")), failures.get(0));
             }
             return false;
         }
-        List<Advance> advances = fetch(marks);
-        survey.requireUnchanged(marks);
+        List<OffsetRange> advances = fetch(offsets);
+        discovery.requireUnchanged(offsets);
         long count = table.commit(advances);
         advances.stream()
-                .filter(Advance::rewinds)
-                .forEach(advance -> ends.put(advance.lane(), survey.end(table.marks(), advance.lane())));
+                .filter(OffsetRange::rewinds)
+                .forEach(range -> ends.put(range.hubPartition(), discovery.end(table.offsets(), range.hubPartition())));
         written += count;
         remaining = ends.entrySet().stream()
-                        .mapToLong(end -> end.getValue() + 1 - marks.next(end.getKey()))
+                        .mapToLong(end -> end.getValue() + 1 - offsets.next(end.getKey()))
                         .sum()
                 - count;
         waitingSince = advances.stream()
-                .flatMap(advance -> advance.events().stream().limit(1))
+                .flatMap(range -> range.events().stream().limit(1))
                 .map(HubEvent::enqueuedTime)
                 .min(Comparator.naturalOrder())
                 .orElse(Instant.MAX);
@@ -83,16 +83,18 @@ public final class HubPull {
         return true;
     }
 
-    private List<Advance> fetch(HubMarks marks) {
+    private List<OffsetRange> fetch(HubOffsets offsets) {
         int shares = Math.min(ends.size(), fetcher.maxShares());
-        Map<Lane, CompletableFuture<Advance>> reads = new LinkedHashMap<>();
+        Map<HubPartition, CompletableFuture<OffsetRange>> reads = new LinkedHashMap<>();
         ends.entrySet().stream().limit(shares).forEach(end -> {
-            Lane lane = end.getKey();
+            HubPartition hubPartition = end.getKey();
             long through = end.getValue();
-            reads.put(lane, CompletableFuture.supplyAsync(() -> fetcher.next(marks, lane, through, shares), READERS));
+            reads.put(
+                    hubPartition,
+                    CompletableFuture.supplyAsync(() -> fetcher.next(offsets, hubPartition, through, shares), READERS));
         });
-        List<Advance> advances = new ArrayList<>();
-        reads.forEach((lane, read) -> {
+        List<OffsetRange> advances = new ArrayList<>();
+        reads.forEach((hubPartition, read) -> {
             try {
                 advances.add(read.join());
             } catch (CompletionException e) {
@@ -100,7 +102,7 @@ public final class HubPull {
                     throw e;
                 }
                 failures.add(failure);
-                ends.remove(lane);
+                ends.remove(hubPartition);
             }
         });
         return advances;

@@ -1,7 +1,7 @@
 package io.silt.internal.ingest;
 
-import io.silt.internal.ingest.HubMarks.Lane;
-import io.silt.internal.ingest.HubMarks.Mark;
+import io.silt.internal.ingest.HubOffsets.CommittedOffset;
+import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.ingest.hub.LogHub;
 import io.silt.internal.ingest.hub.LogHub.Entry;
@@ -24,8 +24,9 @@ final class LogArrivals {
     }
 
     /** The step over a slice of a pull that ends at {@code through}. */
-    static Advance advance(HubMarks marks, Lane lane, LogHub.Slice slice, long through, Instant now) {
-        Mark mark = marks.mark(lane).orElseThrow();
+    static OffsetRange advance(
+            HubOffsets offsets, HubPartition hubPartition, LogHub.Slice slice, long through, Instant now) {
+        CommittedOffset committed = offsets.committed(hubPartition).orElseThrow();
         List<Entry> entries = slice.entries();
         LogHub.Place end = slice.end();
         int credible = entries.size();
@@ -38,13 +39,19 @@ final class LogArrivals {
             Entry last = entries.get(credible - 1);
             end = new LogHub.Place(last.event().sequenceNumber(), last.epoch());
         }
-        long complete = marks.snapshot().mark(lane.completeId()).orElse(Micros.NEVER);
-        List<HubEvent> events = dated(entries, Math.max(mark.enqueued(), Math.max(complete, marks.frontier())), now);
+        long complete = offsets.snapshot().txnVersion(hubPartition.completeId()).orElse(Micros.NEVER);
+        List<HubEvent> events =
+                dated(entries, Math.max(committed.enqueued(), Math.max(complete, offsets.frontier())), now);
         long enqueued = events.isEmpty()
-                ? mark.enqueued()
+                ? committed.enqueued()
                 : events.get(events.size() - 1).enqueuedMicros();
-        return new Advance(
-                lane, marks.generation(), Optional.of(mark), new Mark(end.offset(), enqueued, end.epoch()), events, -1);
+        return new OffsetRange(
+                hubPartition,
+                offsets.generation(),
+                Optional.of(committed),
+                new CommittedOffset(end.offset(), enqueued, end.epoch()),
+                events,
+                -1);
     }
 
     /** An event without a credible time arrived no later than the next that has one, or else than now. */

@@ -1,7 +1,7 @@
 package io.silt.internal.ingest;
 
 import io.silt.SiltException;
-import io.silt.internal.ingest.HubMarks.Lane;
+import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubOutageException;
 import io.silt.internal.ingest.hub.LogHub;
@@ -30,36 +30,38 @@ final class LogGenerations {
     }
 
     /** The marks to add. The topic is asked after {@code marks} were read, so an old answer never follows a newer. */
-    Map<String, Long> changes(HubMarks marks) {
+    Map<String, Long> changes(HubOffsets offsets) {
         LogHub.Topic topic = log.topic();
-        boolean first = marks.created().isEmpty();
+        boolean first = offsets.created().isEmpty();
         Map<String, Long> changes = new HashMap<>();
         if (first) {
-            changes.put(HubMarks.clusterId(topic.cluster()), 0L);
-        } else if (marks.snapshot().mark(HubMarks.clusterId(topic.cluster())).isEmpty()) {
+            changes.put(HubOffsets.clusterId(topic.cluster()), 0L);
+        } else if (offsets.snapshot()
+                .txnVersion(HubOffsets.clusterId(topic.cluster()))
+                .isEmpty()) {
             // A mirror holds the same records under other offsets.
             throw new SiltException(("The table holds %s of another cluster than %s. "
                             + "Check 'bootstrapServers', or land this topic in a table of its own.")
                     .formatted(spec.title(), topic.cluster()));
         }
-        OptionalLong known = marks.snapshot().mark(HubMarks.topicId(topic.id()));
-        long generation = known.orElse(first ? 0 : marks.generation() + 1);
-        if (generation < marks.generation()) {
+        OptionalLong known = offsets.snapshot().txnVersion(HubOffsets.topicId(topic.id()));
+        long generation = known.orElse(first ? 0 : offsets.generation() + 1);
+        if (generation < offsets.generation()) {
             throw new HubOutageException("A broker still describes an earlier life of " + spec.title() + ".");
         }
         if (known.isEmpty()) {
-            changes.put(HubMarks.topicId(topic.id()), generation);
-            changes.put(HubMarks.createdId(generation), generation);
+            changes.put(HubOffsets.topicId(topic.id()), generation);
+            changes.put(HubOffsets.createdId(generation), generation);
         }
-        if (generation > marks.generation()) {
+        if (generation > offsets.generation()) {
             LOG.warn("The topic '{}' was created anew. It is read from its beginning.", spec.name());
         }
         for (String partition : topic.partitions()) {
-            Lane lane = new Lane(generation, partition);
-            if (marks.mark(lane).isEmpty()) {
-                changes.put(lane.sequenceId(), first ? start(partition) - 1 : -1);
-                changes.put(lane.enqueuedId(), Micros.NEVER);
-                changes.put(lane.completeId(), Micros.NEVER);
+            HubPartition hubPartition = new HubPartition(generation, partition);
+            if (offsets.committed(hubPartition).isEmpty()) {
+                changes.put(hubPartition.sequenceId(), first ? start(partition) - 1 : -1);
+                changes.put(hubPartition.enqueuedId(), Micros.NEVER);
+                changes.put(hubPartition.completeId(), Micros.NEVER);
             }
         }
         return changes;
@@ -80,8 +82,10 @@ final class LogGenerations {
     }
 
     /** After a read: ids are never used again, so the same id means that all of it came from the same topic. */
-    void requireCurrent(HubMarks marks) {
-        if (!marks.snapshot().mark(HubMarks.topicId(log.topic().id())).equals(OptionalLong.of(marks.generation()))) {
+    void requireCurrent(HubOffsets offsets) {
+        if (!offsets.snapshot()
+                .txnVersion(HubOffsets.topicId(log.topic().id()))
+                .equals(OptionalLong.of(offsets.generation()))) {
             throw new HubOutageException("The topic '" + spec.name() + "' was created anew while it was read.");
         }
     }

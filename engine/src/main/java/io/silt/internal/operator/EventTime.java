@@ -3,7 +3,7 @@ package io.silt.internal.operator;
 import static io.silt.internal.sql.Sql.literal;
 
 import io.silt.internal.operator.aggregate.Grouping;
-import io.silt.internal.operator.parse.Parse;
+import io.silt.internal.operator.parse.ParseOperator;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
@@ -35,7 +35,7 @@ public final class EventTime {
         this.column = input.require(spec.column());
         this.endsWindow =
                 column.name().equals(Grouping.END) && input.find(Grouping.START).isPresent();
-        this.parsed = input.find(Parse.RESCUED).isPresent();
+        this.parsed = input.find(ParseOperator.RESCUED).isPresent();
         if (column.type() != DataType.Primitive.TIMESTAMP) {
             throw new IllegalArgumentException(
                     "'%s' is of type %s, and event time must be a timestamp. Declare or cast it as one"
@@ -56,7 +56,7 @@ public final class EventTime {
         return "(epoch_us(" + column.sql() + ")" + (endsWindow ? " - 1)" : ")");
     }
 
-    public Checked check(String rows, Tray tray, Duration maxFuture) {
+    public Checked check(String rows, OperatorContext context, Duration maxFuture) {
         // Arithmetic on a time near the type's limit would overflow.
         String missing = "coalesce(%s < %s, true)".formatted(micros(), Micros.of(YEAR_ONE));
         String future = "%s > epoch_us(%s) + %s".formatted(micros(), Lineage.ARRIVAL, Micros.of(maxFuture));
@@ -64,7 +64,7 @@ public final class EventTime {
         Map<Integer, Long> greatest = new TreeMap<>();
         AtomicLong unsound = new AtomicLong();
         AtomicLong least = new AtomicLong(Long.MAX_VALUE);
-        tray.session()
+        context.session()
                 .forEach(
                         "SELECT %s >> %s, max(%s) FILTER (%4$s), count(*) FILTER (NOT (%4$s)), min(%3$s) FROM (%5$s) GROUP BY 1"
                                 .formatted(Lineage.ROW, Lineage.SOURCE_SHIFT, micros(), sound, rows),
@@ -75,10 +75,10 @@ public final class EventTime {
                             }
                             unsound.addAndGet(row.getLong(3));
                         });
-        tray.leastTime(least.get());
+        context.leastTime(least.get());
         if (unsound.get() > 0) {
-            tray.reject(rows, missing, Quarantine.Reason.NO_EVENT_TIME, missingDetail());
-            tray.reject(
+            context.reject(rows, missing, Quarantine.Reason.NO_EVENT_TIME, missingDetail());
+            context.reject(
                     rows,
                     future,
                     Quarantine.Reason.FUTURE,
@@ -97,7 +97,7 @@ public final class EventTime {
         }
         String value =
                 "try(map_values(map_from_entries(list_filter(map_entries(%s::JSON::MAP(VARCHAR, JSON)), lambda field: lower(field.key) = lower(%s))))[1]::VARCHAR)"
-                        .formatted(Parse.RESCUED, literal(column.name()));
+                        .formatted(ParseOperator.RESCUED, literal(column.name()));
         return "coalesce(%s || %s || ', which is not ISO 8601, nor an epoch number of the years 1900 to 2200. Give its pattern as parse.timestampFormat, or its unit in parse.formats.', %s)"
                 .formatted(literal(column.name() + " is "), value, missing);
     }
@@ -107,15 +107,15 @@ public final class EventTime {
      *
      * @param deadline in microseconds, as SQL over a row
      */
-    public String withoutLate(String rows, String deadline, long watermark, Tray tray) {
+    public String withoutLate(String rows, String deadline, long watermark, OperatorContext context) {
         // No deadline lies before its row's time. Rows that a join has held back are never late.
-        if (!tray.mayHaveTimesUpTo(watermark)) {
+        if (!context.mayHaveTimesUpTo(watermark)) {
             return rows;
         }
         String detail =
                 "concat(%s, %s, ', and the watermark had reached ', %s, '. A longer watermark.delay waits for such rows.')"
                         .formatted(literal(column.name() + " is "), column.sql(), Sql.timestamp(watermark));
-        long late = tray.reject(rows, deadline + " <= " + watermark, Quarantine.Reason.LATE, detail);
+        long late = context.reject(rows, deadline + " <= " + watermark, Quarantine.Reason.LATE, detail);
         return late == 0 ? rows : "FROM (" + rows + ") WHERE " + deadline + " > " + watermark;
     }
 }

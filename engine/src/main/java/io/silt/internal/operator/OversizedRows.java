@@ -36,17 +36,18 @@ public record OversizedRows(String input, Schema schema, Source.Batch batch, Set
     }
 
     /** Counts the rows, and returns a query for the quarantine table. */
-    public String quarantine(Session session, Tally tally, Instant now) {
-        Tray tray = new Tray(session, tally, OutputSpec.OnError.QUARANTINE, schema, batch.rows());
+    public String quarantine(Session session, BatchMetrics metrics, Instant now) {
+        OperatorContext context =
+                new OperatorContext(session, metrics, OutputSpec.OnError.QUARANTINE, schema, batch.rows());
         if (!input.equals(QueryPlan.FROM)) {
-            tray.isSideInput();
+            context.isSideInput();
         }
-        tray.reject(
+        context.reject(
                 batch.rows(),
                 condition(),
                 Quarantine.Reason.TOO_LARGE,
                 "'The steps run out of memory on this event alone. Replay it with a higher SILT_MEMORY_LIMIT and Java heap.'");
-        return tray.quarantined(now).findFirst().orElseThrow();
+        return context.quarantined(now).findFirst().orElseThrow();
     }
 
     private String condition() {

@@ -2,7 +2,7 @@ package io.silt.internal.plan;
 
 import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.delta.table.DeltaTable;
-import io.silt.internal.operator.Shape;
+import io.silt.internal.operator.StreamSchema;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.source.table.TableSource;
 import io.silt.internal.sql.Session;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record PlannedTable(
         String name,
         DeltaTable delta,
-        Shape shape,
+        StreamSchema streamSchema,
         @Nullable Writer writer) {
     /**
      * A table's definition, checked.
@@ -31,15 +31,18 @@ public record PlannedTable(
 
     /** A query for the present rows. A table that nothing has been written to yet has none. */
     String read(Session session) {
-        TransactionLog.Replay now = delta.log().latest();
+        TransactionLog.FileSnapshot now = delta.log().latest();
         return now.snapshot().exists()
                 ? delta.read(session, now)
-                : shape.schema().emptyQuery();
+                : streamSchema.schema().emptyQuery();
     }
 
     public TableSource.Input asInput() {
         return new TableSource.Input(
-                name, delta, shape.schema(), writer == null && writtenBy().equals(name));
+                name,
+                delta,
+                streamSchema.schema(),
+                writer == null && writtenBy().equals(name));
     }
 
     /** The name of the table whose query writes this one. */

@@ -14,7 +14,7 @@ import io.silt.internal.delta.table.History;
 import io.silt.internal.operator.Binder;
 import io.silt.internal.operator.Lookups;
 import io.silt.internal.operator.Quarantine;
-import io.silt.internal.operator.Shape;
+import io.silt.internal.operator.StreamSchema;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
@@ -50,7 +50,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class Planner implements Lookups {
 
     private final PipelineSpec pipeline;
-    private final Layout layout;
+    private final StorageLayout layout;
     private final Database database;
     private final Clock clock;
     private final Map<String, TableSpec> specs = new LinkedHashMap<>();
@@ -59,13 +59,13 @@ public final class Planner implements Lookups {
     private final Map<String, Schema> fileColumns = new ConcurrentHashMap<>();
     private final Deque<String> planning = new ArrayDeque<>();
 
-    public Planner(PipelineSpec pipeline, Layout layout, Database database, Clock clock) {
+    public Planner(PipelineSpec pipeline, StorageLayout layout, Database database, Clock clock) {
         this.clock = clock;
         this.pipeline = pipeline;
         this.layout = layout;
         this.database = database;
         for (TableSpec table :
-                pipeline.tables().stream().flatMap(Landings::expand).toList()) {
+                pipeline.tables().stream().flatMap(RawTableSplit::expand).toList()) {
             if (specs.put(key(table.name()), table) != null) {
                 throw table.origin().invalid("", "there are two tables named " + table.name());
             }
@@ -175,23 +175,23 @@ public final class Planner implements Lookups {
         tables.put(key(table.name()), table);
     }
 
-    private static Shape shapeOf(Schema schema, Set<String> clockColumns) {
-        return new Shape(schema, TableSource.metadataOf(schema), clockColumns);
+    private static StreamSchema shapeOf(Schema schema, Set<String> clockColumns) {
+        return new StreamSchema(schema, TableSource.metadataOf(schema), clockColumns);
     }
 
-    private Shape shapeOf(TableSpec spec, SourceSpec.FromFiles files, int place, Session session) {
+    private StreamSchema shapeOf(TableSpec spec, SourceSpec.FromFiles files, int place, Session session) {
         if (files.isText()) {
             return shapeOf(RawTables.FILES, Set.of(key(RawTables.INGESTED_TIME)));
         }
         if (files.format() == SourceSpec.FromFiles.Format.AVRO) {
-            return new Shape(RawTables.EVENTS, RawTables.CAPTURE_METADATA, Set.of());
+            return new StreamSchema(RawTables.EVENTS, RawTables.CAPTURE_METADATA, Set.of());
         }
         JsonNode position = new Checkpoint(layout.checkpoint(spec))
                 .latest()
                 .map(record -> record.positions().get(QueryPlan.FROM))
                 .map(stored -> spec.from() instanceof SourceSpec.Union ? UnionSource.positionOf(place, stored) : stored)
                 .orElse(null);
-        return new Shape(
+        return new StreamSchema(
                 ParquetColumns.of(layout.inbox(spec, files), position, session), RawTables.PARQUET_METADATA, Set.of());
     }
 
@@ -201,8 +201,8 @@ public final class Planner implements Lookups {
     }
 
     /** The shape of {@code from}. Adds the tables among its sources to {@code streams}. */
-    private Shape planFrom(TableSpec spec, Map<String, PlannedTable> streams, Session session) {
-        List<Shape> shapes = new ArrayList<>();
+    private StreamSchema planFrom(TableSpec spec, Map<String, PlannedTable> streams, Session session) {
+        List<StreamSchema> shapes = new ArrayList<>();
         for (SourceSpec part : spec.from().parts()) {
             int place = shapes.size();
             if (part instanceof SourceSpec.FromFiles files) {
@@ -216,27 +216,30 @@ public final class Planner implements Lookups {
                 shapes.add(
                         from.reading().changeFeed()
                                 ? shapeOf(
-                                        table.shape().schema().plus(ChangeFeed.COLUMNS.columns()),
-                                        table.shape().clockColumns())
-                                : table.shape());
+                                        table.streamSchema().schema().plus(ChangeFeed.COLUMNS.columns()),
+                                        table.streamSchema().clockColumns())
+                                : table.streamSchema());
             }
         }
         if (shapes.size() > 1
                 && spec.steps().parse() != null
                 && shapes.stream()
-                        .anyMatch(shape -> shape.schema().find(RawTables.BODY).isEmpty())) {
+                        .anyMatch(streamSchema ->
+                                streamSchema.schema().find(RawTables.BODY).isEmpty())) {
             throw new IllegalArgumentException(
                     "'parse' needs a column 'body' in every source. Parse the raw ones in a table of their own, and list that");
         }
-        return new Shape(
-                UnionSource.byName(shapes.stream().map(Shape::schema).toList()),
-                UnionSource.byName(shapes.stream().map(Shape::metadata).toList()),
-                shapes.stream().flatMap(shape -> shape.clockColumns().stream()).collect(toSet()));
+        return new StreamSchema(
+                UnionSource.byName(shapes.stream().map(StreamSchema::schema).toList()),
+                UnionSource.byName(shapes.stream().map(StreamSchema::metadata).toList()),
+                shapes.stream()
+                        .flatMap(streamSchema -> streamSchema.clockColumns().stream())
+                        .collect(toSet()));
     }
 
     private PlannedTable.Writer planQuery(TableSpec spec, Session session) {
         Map<String, PlannedTable> streams = new LinkedHashMap<>();
-        Map<String, Shape> inputs = new HashMap<>();
+        Map<String, StreamSchema> inputs = new HashMap<>();
         inputs.put(QueryPlan.FROM, spec.origin().check("from", () -> planFrom(spec, streams, session)));
         JoinSpec join = spec.steps().join();
         if (join != null) {
@@ -244,7 +247,7 @@ public final class Planner implements Lookups {
                     QueryPlan.JOIN,
                     spec.origin().check("join.table", () -> stream(new SourceSpec.FromTable(join.table()), session)));
             inputs.put(
-                    QueryPlan.JOIN, requireNonNull(streams.get(QueryPlan.JOIN)).shape());
+                    QueryPlan.JOIN, requireNonNull(streams.get(QueryPlan.JOIN)).streamSchema());
         }
 
         List<PlannedTable> lookups = new ArrayList<>();
@@ -253,7 +256,7 @@ public final class Planner implements Lookups {
             public String table(Session on, String name) {
                 PlannedTable table = find(name, true, on);
                 lookups.add(table);
-                return table.shape().schema().emptyQuery();
+                return table.streamSchema().schema().emptyQuery();
             }
 
             @Override

@@ -5,19 +5,19 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.OutputMode;
 import io.silt.internal.checkpoint.StateTable;
+import io.silt.internal.operator.BatchContext;
+import io.silt.internal.operator.BatchMetrics;
 import io.silt.internal.operator.Binder;
-import io.silt.internal.operator.Changes;
 import io.silt.internal.operator.Fingerprint;
-import io.silt.internal.operator.Shape;
-import io.silt.internal.operator.Tally;
-import io.silt.internal.operator.Tick;
-import io.silt.internal.operator.Timeline;
-import io.silt.internal.operator.Tray;
-import io.silt.internal.operator.aggregate.Aggregation;
+import io.silt.internal.operator.OperatorContext;
+import io.silt.internal.operator.OperatorOutput;
+import io.silt.internal.operator.RebuildRange;
+import io.silt.internal.operator.StreamSchema;
+import io.silt.internal.operator.aggregate.AggregateOperator;
 import io.silt.internal.operator.aggregate.Grouping;
-import io.silt.internal.operator.stateful.Dedup;
-import io.silt.internal.operator.stateful.Merge;
-import io.silt.internal.operator.stateful.StreamJoin;
+import io.silt.internal.operator.stateful.DedupOperator;
+import io.silt.internal.operator.stateful.JoinOperator;
+import io.silt.internal.operator.stateful.MergeOperator;
 import io.silt.internal.operator.stateless.KeyCheck;
 import io.silt.internal.operator.stateless.PartitionCheck;
 import io.silt.internal.pipeline.Origin;
@@ -60,11 +60,11 @@ public final class QueryPlan {
     private static final Pattern FORBIDDEN_IN_NAME = Pattern.compile("[ ,;{}()\n\t=]|^$");
 
     private final TableSpec spec;
-    private final Map<String, Feed> feeds = new LinkedHashMap<>();
-    private final @Nullable Dedup dedup;
-    private final @Nullable StreamJoin join;
-    private final @Nullable Aggregation aggregation;
-    private final @Nullable Merge merge;
+    private final Map<String, InputPlan> inputPlans = new LinkedHashMap<>();
+    private final @Nullable DedupOperator dedup;
+    private final @Nullable JoinOperator join;
+    private final @Nullable AggregateOperator aggregation;
+    private final @Nullable MergeOperator merge;
     private final List<KeyCheck> keyChecks = new ArrayList<>();
     private final Schema streamSchema;
     private final boolean retracts;
@@ -76,34 +76,35 @@ public final class QueryPlan {
     }
 
     /** Plans a table over the shapes of {@link #FROM} and, for a join, {@link #JOIN}. */
-    public QueryPlan(TableSpec spec, Map<String, Shape> inputs, Binder binder) {
+    public QueryPlan(TableSpec spec, Map<String, StreamSchema> inputs, Binder binder) {
         this.spec = spec;
         Steps steps = spec.steps();
         Origin origin = spec.origin();
-        Feed from = new Feed(requireNonNull(inputs.get(FROM)), steps, origin, "watermark", binder);
-        feeds.put(FROM, from);
+        InputPlan from = new InputPlan(requireNonNull(inputs.get(FROM)), steps, origin, "watermark", binder);
+        inputPlans.put(FROM, from);
         this.retracts =
-                FeedRules.retracts(spec, requireNonNull(inputs.get(FROM)).schema(), from, binder.syntax());
+                ChangeFeedRules.retracts(spec, requireNonNull(inputs.get(FROM)).schema(), from, binder.syntax());
         this.dedup = steps.dedup().isEmpty()
                 ? null
                 : origin.check(
-                        "dedup", () -> new Dedup(steps.dedup(), from.schema(), from.eventTime(), steps.sql() == null));
+                        "dedup",
+                        () -> new DedupOperator(steps.dedup(), from.schema(), from.eventTime(), steps.sql() == null));
 
         JoinSpec joinSpec = steps.join();
-        Aggregation.Input stream =
-                new Aggregation.Input(from.schema(), from.noRows(), from.eventTime(), 0, from.keepsSource(), retracts);
+        AggregateOperator.Input stream = new AggregateOperator.Input(
+                from.schema(), from.noRows(), from.eventTime(), 0, from.keepsSource(), retracts);
         if (joinSpec == null) {
             this.join = null;
         } else {
             Steps.Builder timeOnly = new Steps.Builder();
             timeOnly.watermark(joinSpec.watermark());
-            Feed second =
-                    new Feed(requireNonNull(inputs.get(JOIN)), timeOnly.build(), origin, "join.watermark", binder);
-            feeds.put(JOIN, second);
-            StreamJoin bound = origin.check("join", () -> new StreamJoin(joinSpec, from, second));
+            InputPlan second =
+                    new InputPlan(requireNonNull(inputs.get(JOIN)), timeOnly.build(), origin, "join.watermark", binder);
+            inputPlans.put(JOIN, second);
+            JoinOperator bound = origin.check("join", () -> new JoinOperator(joinSpec, from, second));
             Schema joined = origin.check("join", bound::schema);
             this.join = bound;
-            stream = new Aggregation.Input(
+            stream = new AggregateOperator.Input(
                     joined,
                     "SELECT *, " + Lineage.start("0", "NULL::TIMESTAMPTZ") + " FROM (" + joined.emptyQuery() + ")",
                     from.eventTime(),
@@ -113,10 +114,10 @@ public final class QueryPlan {
         }
         this.aggregation = steps.aggregation() == null
                 ? null
-                : new Aggregation(steps.aggregation(), spec.mode(), stream, binder, origin);
+                : new AggregateOperator(steps.aggregation(), spec.mode(), stream, binder, origin);
         this.streamSchema = stream.schema();
         MergeSpec merging = spec.output().merge();
-        this.merge = merging == null ? null : new Merge(merging, results(), binder, origin);
+        this.merge = merging == null ? null : new MergeOperator(merging, results(), binder, origin);
         this.schema = merge == null ? results() : merge.schema();
         if (dedup != null) {
             keyChecks.add(new KeyCheck("dedup", dedup.keys(), from::fieldsOf));
@@ -160,7 +161,7 @@ public final class QueryPlan {
 
     /** The output columns, in lower case, that hold nothing but the time of processing. */
     public Set<String> clockColumns() {
-        return aggregation == null ? requireNonNull(feeds.get(FROM)).clockColumns() : Set.of();
+        return aggregation == null ? requireNonNull(inputPlans.get(FROM)).clockColumns() : Set.of();
     }
 
     /** In update mode and for a merge, the columns that identify a row of the table. */
@@ -178,15 +179,15 @@ public final class QueryPlan {
     }
 
     /** Empty unless the output can be rebuilt from some time on. */
-    public Optional<Timeline> timeline() {
-        return Timeline.of(spec, retracts);
+    public Optional<RebuildRange> rebuildRange() {
+        return RebuildRange.of(spec, retracts);
     }
 
     public List<StateTable> stateTables() {
         List<StateTable> tables = new ArrayList<>(join == null ? List.of() : join.stateTables());
-        Optional.ofNullable(dedup).map(Dedup::state).ifPresent(tables::add);
-        Optional.ofNullable(aggregation).map(Aggregation::state).ifPresent(tables::add);
-        Optional.ofNullable(merge).map(Merge::state).ifPresent(tables::add);
+        Optional.ofNullable(dedup).map(DedupOperator::state).ifPresent(tables::add);
+        Optional.ofNullable(aggregation).map(AggregateOperator::state).ifPresent(tables::add);
+        Optional.ofNullable(merge).map(MergeOperator::state).ifPresent(tables::add);
         return tables;
     }
 
@@ -194,28 +195,28 @@ public final class QueryPlan {
     public Optional<StateTable> writtenGroups() {
         return Optional.ofNullable(aggregation)
                 .filter(any -> spec.mode() != OutputMode.APPEND)
-                .map(Aggregation::state);
+                .map(AggregateOperator::state);
     }
 
     /** The watermark of each input that has one. */
     public Map<String, WatermarkSpec> watermarks() {
         Map<String, WatermarkSpec> watermarks = new LinkedHashMap<>();
-        feeds.forEach((input, feed) ->
-                Optional.ofNullable(feed.eventTime()).ifPresent(time -> watermarks.put(input, time.spec())));
+        inputPlans.forEach((input, inputPlan) ->
+                Optional.ofNullable(inputPlan.eventTime()).ifPresent(time -> watermarks.put(input, time.spec())));
         return watermarks;
     }
 
     /** The column of an input that is its event time, unless the steps compute that. */
     public Optional<String> sourceEventTime(String input) {
-        Feed feed = requireNonNull(feeds.get(input));
-        return Optional.ofNullable(feed.eventTime())
+        InputPlan inputPlan = requireNonNull(inputPlans.get(input));
+        return Optional.ofNullable(inputPlan.eventTime())
                 .map(time -> time.column().name())
-                .filter(feed::passesThrough);
+                .filter(inputPlan::passesThrough);
     }
 
     /** Whether a column of the source is written unchanged, row for row. */
     public boolean passesThrough(String column) {
-        return aggregation == null && requireNonNull(feeds.get(FROM)).passesThrough(column);
+        return aggregation == null && requireNonNull(inputPlans.get(FROM)).passesThrough(column);
     }
 
     /** Whether, with rows in these state tables, some output still waits for the watermark. */
@@ -224,7 +225,7 @@ public final class QueryPlan {
         return (spec.mode() == OutputMode.APPEND && stateTables.contains(Grouping.STATE))
                 || (joined != null
                         && joined.type() == JoinSpec.Type.LEFT
-                        && stateTables.contains(StreamJoin.LEFT_STATE));
+                        && stateTables.contains(JoinOperator.LEFT_STATE));
     }
 
     /** What the state's meaning depends on, by aspect. */
@@ -268,19 +269,21 @@ public final class QueryPlan {
 
     /** One batch. It has two halves, since the new watermark depends on the first and the second on it. */
     public final class Run {
-        private final Tally tally = new Tally();
-        private final Map<String, Feed.Fed> fed = new LinkedHashMap<>();
+        private final BatchMetrics metrics = new BatchMetrics();
+        private final Map<String, InputPlan.Result> fed = new LinkedHashMap<>();
 
         private final boolean large;
 
         private Run(Map<String, Source.Batch> inputs, Session session) {
             this.large = inputs.values().stream().anyMatch(batch -> batch.count() >= LARGE_BATCH);
 
-            feeds.forEach((input, feed) -> fed.put(
+            inputPlans.forEach((input, inputPlan) -> fed.put(
                     input,
-                    feed.apply(inputs.get(input), session, tally, spec.output().onError(), retracts)));
+                    inputPlan.apply(
+                            inputs.get(input), session, metrics, spec.output().onError(), retracts)));
 
-            Optional.ofNullable(fed.get(JOIN)).ifPresent(second -> second.tray().isSideInput());
+            Optional.ofNullable(fed.get(JOIN))
+                    .ifPresent(second -> second.context().isSideInput());
         }
 
         /** The greatest sound event time of an input, in microseconds and by the number of its source. */
@@ -288,45 +291,45 @@ public final class QueryPlan {
             return requireNonNull(fed.get(input)).greatestTimes();
         }
 
-        public Changes finish(Tick tick) {
-            Feed.Fed from = requireNonNull(fed.get(FROM));
-            Tray tray = from.tray();
-            String rows = PartitionCheck.apply(from.rows(), partitionColumns(true), tray);
+        public OperatorOutput finish(BatchContext batch) {
+            InputPlan.Result from = requireNonNull(fed.get(FROM));
+            OperatorContext context = from.context();
+            String rows = PartitionCheck.apply(from.rows(), partitionColumns(true), context);
             for (KeyCheck check : keyChecks) {
-                rows = check.apply(rows, tray);
+                rows = check.apply(rows, context);
             }
             if (dedup != null) {
-                rows = dedup.apply(rows, tick, tray, tick.replays() && spec.keepsEachRow());
+                rows = dedup.apply(rows, batch, context, batch.replays() && spec.keepsEachRow());
             }
             if (join != null) {
-                rows = join.apply(rows, tray, requireNonNull(fed.get(JOIN)), tick);
+                rows = join.apply(rows, context, requireNonNull(fed.get(JOIN)), batch);
             }
-            Tray later = dedup == null && join == null ? tray : tray.derived(streamSchema);
+            OperatorContext afterState = dedup == null && join == null ? context : context.derived(streamSchema);
             if (aggregation != null) {
-                Changes groups = aggregation.apply(asPartitioned(rows, streamSchema), tick, later);
-                Tray ofGroups = tray.derived(results());
+                OperatorOutput groups = aggregation.apply(asPartitioned(rows, streamSchema), batch, afterState);
+                OperatorContext ofGroups = context.derived(results());
                 String storable = PartitionCheck.apply(groups.rows(), partitionColumns(false), ofGroups);
                 return merge == null
-                        ? new Changes(storable, groups.touched(), groups.isNone())
-                        : merge.apply(numbered(storable, "", tray.session()), tick, ofGroups);
+                        ? new OperatorOutput(storable, groups.touched(), groups.isNone())
+                        : merge.apply(numbered(storable, "", context.session()), batch, ofGroups);
             }
-            rows = PartitionCheck.apply(rows, partitionColumns(false), later);
+            rows = PartitionCheck.apply(rows, partitionColumns(false), afterState);
             if (merge != null) {
                 return merge.apply(
                         join == null
                                 ? asPartitioned(rows, streamSchema)
-                                : numbered(rows, "ORDER BY " + Lineage.ORDER, tray.session()),
-                        tick,
-                        later);
+                                : numbered(rows, "ORDER BY " + Lineage.ORDER, context.session()),
+                        batch,
+                        afterState);
             }
             // Written in order of arrival, so that "first" means the same to the tables that follow.
-            return new Changes(
-                    isInOrder(rows, tray.session()) ? rows : "FROM (" + rows + ") ORDER BY " + Lineage.ORDER, null);
+            return new OperatorOutput(
+                    isInOrder(rows, context.session()) ? rows : "FROM (" + rows + ") ORDER BY " + Lineage.ORDER, null);
         }
 
         /** The partition columns that the first input already has, or the others, which a step with state computes. */
         private List<Column> partitionColumns(boolean ofInput) {
-            Schema input = requireNonNull(feeds.get(FROM)).schema();
+            Schema input = requireNonNull(inputPlans.get(FROM)).schema();
             AggregationSpec grouping = spec.steps().aggregation();
             return spec.output().table().partitionBy().stream()
                     .flatMap(name -> results().find(name).stream())
@@ -377,13 +380,13 @@ public final class QueryPlan {
         /** A query for the rejected rows; empty if there are none. */
         public Optional<String> quarantined(Instant now) {
             List<String> queries = fed.values().stream()
-                    .flatMap(input -> input.tray().quarantined(now))
+                    .flatMap(input -> input.context().quarantined(now))
                     .toList();
             return queries.isEmpty() ? Optional.empty() : Optional.of(Sql.unionAll(queries));
         }
 
-        public Tally tally() {
-            return tally;
+        public BatchMetrics metrics() {
+            return metrics;
         }
     }
 }

@@ -14,12 +14,12 @@ import java.util.Map;
  */
 public record TableOutline(
         TableSpec spec, Schema schema, Location location, Location checkpoint, Map<String, String> fingerprint) {
-    public static TableOutline of(PlannedTable table, Layout layout) {
+    public static TableOutline of(PlannedTable table, StorageLayout layout) {
         PlannedTable.Writer writer = requireNonNull(table.writer());
         QueryPlan plan = writer.plan();
         return new TableOutline(
                 writer.spec(),
-                table.shape().schema(),
+                table.streamSchema().schema(),
                 table.delta().location(),
                 layout.checkpoint(writer.spec()),
                 plan == null ? Map.of() : plan.fingerprint());

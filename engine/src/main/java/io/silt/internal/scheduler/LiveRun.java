@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toCollection;
 
 import io.silt.SiltException;
 import io.silt.internal.execution.Failures;
-import io.silt.internal.execution.Stage;
+import io.silt.internal.execution.TableRunner;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.plan.PlannedTable;
 import java.time.Duration;
@@ -24,28 +24,28 @@ import org.slf4j.LoggerFactory;
 final class LiveRun {
     private static final Logger LOG = LoggerFactory.getLogger(LiveRun.class);
 
-    private final List<Stage> stages;
+    private final List<TableRunner> runners;
     private final Predicate<SiltException> endsRun;
     private final BooleanSupplier stop;
-    private final Map<Stage, Backoff> failing = new HashMap<>();
+    private final Map<TableRunner, Backoff> failing = new HashMap<>();
     // Their trigger has fired, so they do not wait for it again.
-    private final Set<Stage> interrupted = new HashSet<>();
+    private final Set<TableRunner> interrupted = new HashSet<>();
     private final Backoff startingOver = new Backoff();
-    private List<Stage> toCatchUp;
+    private List<TableRunner> toCatchUp;
 
     /** {@code endsRun} picks the failures that are thrown instead. */
-    LiveRun(List<Stage> stages, Predicate<SiltException> endsRun, BooleanSupplier stop) {
-        this.stages = stages;
+    LiveRun(List<TableRunner> runners, Predicate<SiltException> endsRun, BooleanSupplier stop) {
+        this.runners = runners;
         this.endsRun = endsRun;
         this.stop = stop;
-        this.toCatchUp = availableNowWithInputs(stages);
+        this.toCatchUp = availableNowWithInputs(runners);
     }
 
     /** What is available to a table includes what the tables before it have yet to pass on. */
-    private static List<Stage> availableNowWithInputs(List<Stage> all) {
+    private static List<TableRunner> availableNowWithInputs(List<TableRunner> all) {
         Set<String> names = all.stream()
-                .filter(stage -> stage.trigger() == TriggerSpec.Simple.AVAILABLE_NOW)
-                .map(Stage::name)
+                .filter(runner -> runner.trigger() == TriggerSpec.Simple.AVAILABLE_NOW)
+                .map(TableRunner::name)
                 .collect(toCollection(HashSet::new));
         for (int i = all.size() - 1; i >= 0; i--) {
             PlannedTable.Writer definition = all.get(i).definition();
@@ -54,7 +54,7 @@ final class LiveRun {
                         .forEach(table -> names.add(table.writtenBy()));
             }
         }
-        return all.stream().filter(stage -> names.contains(stage.name())).toList();
+        return all.stream().filter(runner -> names.contains(runner.name())).toList();
     }
 
     /** Runs what is due, once. Returns whether any table did something. */
@@ -62,39 +62,42 @@ final class LiveRun {
         if (!toCatchUp.isEmpty() && startingOver.isOver()) {
             catchUp();
         }
-        Map<Stage, SiltException> failures = new LinkedHashMap<>();
-        List<Stage> tried = stages.stream()
-                .filter(stage -> failing.getOrDefault(stage, new Backoff()).isOver())
+        Map<TableRunner, SiltException> failures = new LinkedHashMap<>();
+        List<TableRunner> tried = runners.stream()
+                .filter(runner -> failing.getOrDefault(runner, new Backoff()).isOver())
                 .toList();
-        List<Stage> due = tried.stream()
-                .filter(stage -> interrupted.contains(stage) || Scheduler.isDue(stage, failures))
+        List<TableRunner> due = tried.stream()
+                .filter(runner -> interrupted.contains(runner) || Scheduler.isDue(runner, failures))
                 .toList();
-        Drain drain = new Drain(due, Drain.Occasion.TRIGGERED, stop)
-                .without(stages.stream().filter(stage -> !tried.contains(stage)).toList())
+        TriggerRun run = new TriggerRun(due, TriggerRun.Occasion.TRIGGERED, stop)
+                .without(runners.stream()
+                        .filter(runner -> !tried.contains(runner))
+                        .toList())
                 .run();
-        failures.putAll(drain.failures());
+        failures.putAll(run.failures());
         throwIfFatal(failures);
 
         tried.forEach(interrupted::remove);
-        interrupted.addAll(drain.failures().keySet());
-        tried.stream().filter(stage -> !failures.containsKey(stage)).forEach(failing::remove);
-        failures.forEach((stage, failure) -> warn(
-                failure, failing.computeIfAbsent(stage, absent -> new Backoff()).fail()));
-        return drain.progressed();
+        interrupted.addAll(run.failures().keySet());
+        tried.stream().filter(runner -> !failures.containsKey(runner)).forEach(failing::remove);
+        failures.forEach((runner, failure) -> warn(
+                failure,
+                failing.computeIfAbsent(runner, absent -> new Backoff()).fail()));
+        return run.progressed();
     }
 
     private void catchUp() {
-        Drain drain = new Drain(toCatchUp, Drain.Occasion.ON_DEMAND, stop).run();
-        throwIfFatal(drain.failures());
-        toCatchUp = drain.failures().isEmpty()
+        TriggerRun run = new TriggerRun(toCatchUp, TriggerRun.Occasion.ON_DEMAND, stop).run();
+        throwIfFatal(run.failures());
+        toCatchUp = run.failures().isEmpty()
                 ? List.of()
                 : availableNowWithInputs(
-                        toCatchUp.stream().filter(drain::isBehind).toList());
+                        toCatchUp.stream().filter(run::isBehind).toList());
         Duration wait = startingOver.fail();
-        drain.failures().values().forEach(failure -> warn(failure, wait));
+        run.failures().values().forEach(failure -> warn(failure, wait));
     }
 
-    private void throwIfFatal(Map<Stage, SiltException> failures) {
+    private void throwIfFatal(Map<TableRunner, SiltException> failures) {
         if (failures.values().stream().anyMatch(endsRun)) {
             Failures.throwAny(failures.values());
         }

@@ -2,7 +2,7 @@ package io.silt.internal.scheduler;
 
 import io.silt.SiltException;
 import io.silt.internal.execution.Failures;
-import io.silt.internal.execution.Stage;
+import io.silt.internal.execution.TableRunner;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.util.Threads;
 import java.time.Duration;
@@ -42,51 +42,51 @@ public final class Scheduler {
     }
 
     /** Runs the stages to the present end of their input; false if it was stopped first. */
-    public boolean catchUp(List<Stage> stages, BooleanSupplier stop) {
-        Drain drain = exclusively(() -> new Drain(stages, Drain.Occasion.ON_DEMAND, stop).run());
-        Failures.throwAny(drain.failures().values());
-        return drain.finished();
+    public boolean catchUp(List<TableRunner> runners, BooleanSupplier stop) {
+        TriggerRun run = exclusively(() -> new TriggerRun(runners, TriggerRun.Occasion.ON_DEMAND, stop).run());
+        Failures.throwAny(run.failures().values());
+        return run.finished();
     }
 
     /** Runs those of the stages whose trigger is due, once. Returns whether any did something. */
-    public boolean runDue(List<Stage> stages, BooleanSupplier stop) {
+    public boolean runDue(List<TableRunner> runners, BooleanSupplier stop) {
         return exclusively(() -> {
-            Map<Stage, SiltException> failures = new LinkedHashMap<>();
-            Drain drain = new Drain(
-                            stages.stream()
-                                    .filter(stage -> isDue(stage, failures))
+            Map<TableRunner, SiltException> failures = new LinkedHashMap<>();
+            TriggerRun run = new TriggerRun(
+                            runners.stream()
+                                    .filter(runner -> isDue(runner, failures))
                                     .toList(),
-                            Drain.Occasion.TRIGGERED,
+                            TriggerRun.Occasion.TRIGGERED,
                             stop)
                     .run();
-            failures.putAll(drain.failures());
+            failures.putAll(run.failures());
             Failures.throwAny(failures.values());
-            return drain.progressed();
+            return run.progressed();
         });
     }
 
     /** Whether a stage is to run on its trigger now. If that cannot be found out, it adds to the failures. */
-    static boolean isDue(Stage stage, Map<Stage, SiltException> failures) {
+    static boolean isDue(TableRunner runner, Map<TableRunner, SiltException> failures) {
         try {
-            return stage.trigger() != TriggerSpec.Simple.AVAILABLE_NOW
-                    && stage.gate().isOpen()
-                    && stage.isDue();
+            return runner.trigger() != TriggerSpec.Simple.AVAILABLE_NOW
+                    && runner.ownership().isOpen()
+                    && runner.isDue();
         } catch (RuntimeException e) {
-            if (!stage.gate().wasLostToSpark()) {
-                failures.put(stage, Failures.noted(stage, e));
+            if (!runner.ownership().wasLostToSpark()) {
+                failures.put(runner, Failures.noted(runner, e));
             }
             return false;
         }
     }
 
     /** Runs the stages until they have nothing to do, unless another thread is at it; that one then looks again. */
-    public void advance(List<Stage> stages, BooleanSupplier stop) {
+    public void runUntilIdle(List<TableRunner> runners, BooleanSupplier stop) {
         asked.set(true);
         while (asked.get() && !stop.getAsBoolean() && running.tryLock()) {
             try {
                 asked.set(false);
                 // Another process that found the lease taken has left its rows to this one.
-                if (runDue(stages, stop)) {
+                if (runDue(runners, stop)) {
                     asked.set(true);
                 }
             } finally {
@@ -99,15 +99,15 @@ public final class Scheduler {
      * Runs every stage on its trigger until it is told to stop, and tries those that fail again. With nothing but
      * availableNow stages, it runs them once. A query of the Java API ends with any failure but an outage.
      */
-    public void run(List<Stage> stages, BooleanSupplier stop) {
-        if (stages.stream().allMatch(stage -> stage.trigger() == TriggerSpec.Simple.AVAILABLE_NOW)) {
-            catchUp(stages, stop);
+    public void run(List<TableRunner> runners, BooleanSupplier stop) {
+        if (runners.stream().allMatch(runner -> runner.trigger() == TriggerSpec.Simple.AVAILABLE_NOW)) {
+            catchUp(runners, stop);
             return;
         }
         // A query in Java has a caller who waits to hear of its failure.
-        boolean awaited = stages.stream()
-                .allMatch(stage -> stage.definition().spec().origin().file() == null);
-        LiveRun run = new LiveRun(stages, failure -> awaited && !Failures.isOutage(failure), stop);
+        boolean awaited = runners.stream()
+                .allMatch(runner -> runner.definition().spec().origin().file() == null);
+        LiveRun run = new LiveRun(runners, failure -> awaited && !Failures.isOutage(failure), stop);
         Duration pause = SHORTEST_PAUSE;
         while (!stop.getAsBoolean()) {
             long start = System.nanoTime();
@@ -117,8 +117,8 @@ public final class Scheduler {
                 Threads.sleepUnless(stop, pause);
                 pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
             }
-            Duration pace = exclusively(
-                    () -> Collections.max(stages.stream().map(Stage::pace).toList()));
+            Duration pace = exclusively(() ->
+                    Collections.max(runners.stream().map(TableRunner::pace).toList()));
             Threads.sleepUnless(stop, pace.minusNanos(System.nanoTime() - start));
         }
     }

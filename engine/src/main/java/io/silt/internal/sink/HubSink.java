@@ -5,7 +5,7 @@ import static io.silt.internal.sql.Sql.literal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.silt.internal.checkpoint.BatchRecord;
-import io.silt.internal.checkpoint.Staged;
+import io.silt.internal.checkpoint.PendingWrite;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.protocol.SchemaJson;
 import io.silt.internal.delta.table.DeltaTable;
@@ -39,7 +39,7 @@ public final class HubSink implements AutoCloseable {
     }
 
     /** Stores the events for the rows that a batch writes; empty if it writes none. */
-    public Optional<Staged> stage(BatchRecord batch, DeltaTable table, Schema schema, Session session) {
+    public Optional<PendingWrite> stage(BatchRecord batch, DeltaTable table, Schema schema, Session session) {
         String fields = commas(
                 schema.columns(),
                 column -> column.sql() + " := "
@@ -54,8 +54,8 @@ public final class HubSink implements AutoCloseable {
                         fields,
                         table.read(session, schema, batch.stagedFiles(BatchRecord.TABLE)));
         return outbox.write(session, EVENTS, events)
-                .map(file -> new Staged(
-                        Staged.Mode.APPEND, SchemaJson.write(EVENTS), List.of(), List.of(file), -1, null, null));
+                .map(file -> new PendingWrite(
+                        PendingWrite.Mode.APPEND, SchemaJson.write(EVENTS), List.of(), List.of(file), -1, null, null));
     }
 
     /** Call this only once the table has the batch. */

@@ -4,7 +4,7 @@ import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.delta.table.FileBounds;
-import io.silt.internal.operator.Target;
+import io.silt.internal.operator.TargetTable;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Session;
@@ -15,11 +15,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A query's Delta table. Only the query writes it, so what a batch reads here still holds when it is published. */
-public final class StoredTarget implements Target {
+public final class StoredTarget implements TargetTable {
     private final DeltaTable table;
     private final Schema written;
     private final Session session;
-    private TransactionLog.@Nullable Replay version;
+    private TransactionLog.@Nullable FileSnapshot version;
 
     public StoredTarget(DeltaTable table, Schema written, Session session) {
         this.table = table;
@@ -27,7 +27,7 @@ public final class StoredTarget implements Target {
         this.session = session;
     }
 
-    private TransactionLog.Replay version() {
+    private TransactionLog.FileSnapshot version() {
         if (version == null) {
             version = table.log().latest();
             table.log().requireUnrestored(version.snapshot());

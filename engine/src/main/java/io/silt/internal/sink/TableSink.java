@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchRecord;
-import io.silt.internal.checkpoint.Staged;
+import io.silt.internal.checkpoint.PendingWrite;
 import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.delta.maintenance.RowRemoval;
-import io.silt.internal.delta.protocol.Change;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.SchemaJson;
-import io.silt.internal.delta.protocol.SiltMarks;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.delta.table.DeltaTable;
@@ -58,7 +58,7 @@ public final class TableSink implements Sink {
 
     @Override
     public void requireReplaceable() {
-        if (table.log().update().property(SiltMarks.HUB).isPresent()) {
+        if (table.log().update().property(LogKeys.HUB).isPresent()) {
             throw new SiltException(table.location()
                     + " holds a hub's events as they came, and may be their only copy, so it is never replaced."
                     + " Leave it without steps, and put those into a table that reads it.");
@@ -68,8 +68,8 @@ public final class TableSink implements Sink {
     @Override
     public void requireUnclaimed() {
         requireReplaceable();
-        TransactionLog.Replay now = table.log().latest();
-        if (now.snapshot().property(SiltMarks.OWNER).isPresent() || !now.files().isEmpty()) {
+        TransactionLog.FileSnapshot now = table.log().latest();
+        if (now.snapshot().property(LogKeys.OWNER).isPresent() || !now.files().isEmpty()) {
             throw new SiltException(
                     ("%s exists, but this query has no checkpoint, so carrying on would skip or double rows. "
                                     + "Restore the checkpoint, or rebuild the table: %s")
@@ -87,8 +87,9 @@ public final class TableSink implements Sink {
     public void requireInStep(BatchRecord record) {
         Snapshot snapshot = table.log().update();
         BatchRecord.Output wanted = requireNonNull(record.outputs().get(output));
-        long published = snapshot.mark(SiltMarks.batchOf(record.query().id())).orElse(-1);
-        boolean owned = snapshot.property(SiltMarks.OWNER)
+        long published =
+                snapshot.txnVersion(LogKeys.batchOf(record.query().id())).orElse(-1);
+        boolean owned = snapshot.property(LogKeys.OWNER)
                 .equals(Optional.of(record.query().id()));
         if (!(published == wanted.written() && owned)
                 && (wanted.staged() == null || !continues(snapshot, wanted.staged(), owned, published))) {
@@ -108,8 +109,8 @@ public final class TableSink implements Sink {
                     .commit(snapshot -> Optional.ofNullable(snapshot.metadata())
                             .map(metadata -> metadata.withProperties(options.properties()))
                             .filter(metadata -> !metadata.equals(snapshot.metadata()))
-                            .map(metadata -> new Change(
-                                    Change.Kind.SET_TBLPROPERTIES, metadata, List.of(), List.of(), Map.of())));
+                            .map(metadata -> new PendingCommit(
+                                    PendingCommit.Kind.SET_TBLPROPERTIES, metadata, List.of(), List.of(), Map.of())));
         }
         table.log().requireUnrestored(table.log().known());
     }
@@ -136,10 +137,10 @@ public final class TableSink implements Sink {
             return;
         }
         table.log().commit(snapshot -> {
-            Staged staged = wanted.staged();
+            PendingWrite staged = wanted.staged();
             long published =
-                    snapshot.mark(SiltMarks.batchOf(record.query().id())).orElse(-1);
-            boolean owned = snapshot.property(SiltMarks.OWNER)
+                    snapshot.txnVersion(LogKeys.batchOf(record.query().id())).orElse(-1);
+            boolean owned = snapshot.property(LogKeys.OWNER)
                     .equals(Optional.of(record.query().id()));
             if (published == wanted.written() && owned) {
                 return Optional.empty();
@@ -169,9 +170,9 @@ public final class TableSink implements Sink {
         return output.equals(BatchRecord.QUARANTINE);
     }
 
-    private boolean continues(Snapshot snapshot, Staged staged, boolean owned, long published) {
-        Optional<String> owner = snapshot.property(SiltMarks.OWNER);
-        if (staged.mode() == Staged.Mode.TAKE_OVER) {
+    private boolean continues(Snapshot snapshot, PendingWrite staged, boolean owned, long published) {
+        Optional<String> owner = snapshot.property(LogKeys.OWNER);
+        if (staged.mode() == PendingWrite.Mode.TAKE_OVER) {
             return owner.equals(
                     Optional.ofNullable(requireNonNull(staged.takeOver()).owner()));
         }
@@ -196,17 +197,17 @@ public final class TableSink implements Sink {
                 .formatted(table.location(), cause, refresh));
     }
 
-    private Change change(BatchRecord record, Staged staged, Snapshot snapshot, Session session) {
+    private PendingCommit change(BatchRecord record, PendingWrite staged, Snapshot snapshot, Session session) {
         Schema schema = SchemaJson.read(staged.schema());
         TableMetadata before = snapshot.metadata();
         String replaced = staged.takeOver() == null ? null : staged.takeOver().replaced();
         TableMetadata after = before == null
                 ? TableMetadata.create(schema, Micros.toInstant(record.time())).partitionedBy(staged.partitionBy())
-                : staged.mode() == Staged.Mode.TAKE_OVER && replaced == null
+                : staged.mode() == PendingWrite.Mode.TAKE_OVER && replaced == null
                         ? before.withSchema(schema).partitionedBy(staged.partitionBy())
                         : evolve(before, schema, staged.partitionBy());
         after = after.withProperties(options.properties())
-                .withProperty(SiltMarks.OWNER, record.query().id());
+                .withProperty(LogKeys.OWNER, record.query().id());
         Rewrite rewrite =
                 switch (staged.mode()) {
                     case APPEND -> Rewrite.dropping(List.of());
@@ -217,13 +218,13 @@ public final class TableSink implements Sink {
                                         .plan(filesAt(snapshot), after, false);
                     case UPSERT -> upsert.rewrite(filesAt(snapshot), after, staged, session);
                 };
-        Change.Kind kind =
+        PendingCommit.Kind kind =
                 switch (staged.mode()) {
-                    case APPEND, REPLACE -> Change.Kind.STREAMING_UPDATE;
-                    case UPSERT -> isQuarantine() ? Change.Kind.DELETE : Change.Kind.MERGE;
-                    case TAKE_OVER -> Change.Kind.REPLACE_TABLE;
+                    case APPEND, REPLACE -> PendingCommit.Kind.STREAMING_UPDATE;
+                    case UPSERT -> isQuarantine() ? PendingCommit.Kind.DELETE : PendingCommit.Kind.MERGE;
+                    case TAKE_OVER -> PendingCommit.Kind.REPLACE_TABLE;
                 };
-        return new Change(
+        return new PendingCommit(
                 kind,
                 after.equals(before) ? null : after,
                 Stream.concat(rewrite.kept().stream(), staged.files().stream()).toList(),
@@ -233,7 +234,7 @@ public final class TableSink implements Sink {
     }
 
     /** A rebuild rejects again what it reads again, and only that must not be in the quarantine table twice. */
-    private String withRebuilt(String replaced, Staged staged, Schema schema, Session session) {
+    private String withRebuilt(String replaced, PendingWrite staged, Schema schema, Session session) {
         String identity = "sha256(encode(reason) || coalesce(body, ''::BLOB))";
         return isQuarantine()
                 ? "%s OR %s IN (FROM %s)"
@@ -246,23 +247,23 @@ public final class TableSink implements Sink {
     }
 
     private Map<String, Long> marks(BatchRecord record, Snapshot snapshot) {
-        Map<String, Long> marks =
-                new HashMap<>(Map.of(SiltMarks.batchOf(record.query().id()), record.number()));
-        long unsettled = record.clock().settled() || isQuarantine() ? 0 : 1;
-        if (snapshot.mark(SiltMarks.UNSETTLED).orElse(0) != unsettled) {
-            marks.put(SiltMarks.UNSETTLED, unsettled);
+        Map<String, Long> txnVersions =
+                new HashMap<>(Map.of(LogKeys.batchOf(record.query().id()), record.number()));
+        long unsettled = record.watermarkState().settled() || isQuarantine() ? 0 : 1;
+        if (snapshot.txnVersion(LogKeys.UNSETTLED).orElse(0) != unsettled) {
+            txnVersions.put(LogKeys.UNSETTLED, unsettled);
         }
-        long arrival = record.clock().arrival() == Micros.NEVER || isQuarantine()
-                ? SiltMarks.NO_ARRIVAL
-                : record.clock().arrival();
-        if (snapshot.mark(SiltMarks.ARRIVAL).orElse(SiltMarks.NO_ARRIVAL) != arrival) {
-            marks.put(SiltMarks.ARRIVAL, arrival);
+        long arrival = record.watermarkState().arrival() == Micros.NEVER || isQuarantine()
+                ? LogKeys.NO_ARRIVAL
+                : record.watermarkState().arrival();
+        if (snapshot.txnVersion(LogKeys.ARRIVAL).orElse(LogKeys.NO_ARRIVAL) != arrival) {
+            txnVersions.put(LogKeys.ARRIVAL, arrival);
         }
-        long hold = isQuarantine() ? SiltMarks.NO_HOLD : record.clock().hold();
-        if (snapshot.mark(SiltMarks.HOLD).orElse(SiltMarks.NO_HOLD) != hold) {
-            marks.put(SiltMarks.HOLD, hold);
+        long hold = isQuarantine() ? LogKeys.NO_HOLD : record.watermarkState().hold();
+        if (snapshot.txnVersion(LogKeys.HOLD).orElse(LogKeys.NO_HOLD) != hold) {
+            txnVersions.put(LogKeys.HOLD, hold);
         }
-        return marks;
+        return txnVersions;
     }
 
     private List<DataFile> filesAt(Snapshot snapshot) {

@@ -2,7 +2,7 @@ package io.silt.internal.sink;
 
 import static java.util.Objects.requireNonNull;
 
-import io.silt.internal.checkpoint.Staged;
+import io.silt.internal.checkpoint.PendingWrite;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.delta.table.ChangeFeed;
@@ -27,8 +27,8 @@ final class Upsert {
         this.keyFiles = keyFiles;
     }
 
-    Rewrite rewrite(List<DataFile> files, TableMetadata metadata, Staged staged, Session session) {
-        Staged.Upsert upsert = requireNonNull(staged.upsert());
+    Rewrite rewrite(List<DataFile> files, TableMetadata metadata, PendingWrite staged, Session session) {
+        PendingWrite.Upsert upsert = requireNonNull(staged.upsert());
         Schema schema = metadata.schema();
         Schema keys = new Schema(upsert.keys().stream().map(schema::require).toList());
         List<DataFile> replaced = new ArrayList<>();

@@ -4,7 +4,7 @@ import io.silt.BatchWriter;
 import io.silt.Row;
 import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchRecord;
-import io.silt.internal.checkpoint.Staged;
+import io.silt.internal.checkpoint.PendingWrite;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.protocol.SchemaJson;
 import io.silt.internal.delta.table.DeltaTable;
@@ -46,7 +46,7 @@ public final class WriterSink implements Sink {
 
     /** Calls the user's code, unless that has been done. One process at a time may do so. */
     public void deliver(BatchRecord record, Session session) {
-        Staged staged = Optional.ofNullable(record.outputs().get(BatchRecord.TABLE))
+        PendingWrite staged = Optional.ofNullable(record.outputs().get(BatchRecord.TABLE))
                 .map(BatchRecord.Output::staged)
                 .orElse(null);
         if (staged == null) {

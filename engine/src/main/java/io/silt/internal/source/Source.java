@@ -2,7 +2,7 @@ package io.silt.internal.source;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.checkpoint.StateStore;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;
@@ -40,7 +40,7 @@ public interface Source extends AutoCloseable {
      * @param settled false if rows that belong with these are still to come, so the watermark must wait
      * @param done how much of the known input has been read after this, from 0 to 1
      * @param waitingSince when the oldest of the rows became available
-     * @param arrival an enqueue time that none of the rows exceeds, or {@link SiltMarks#NO_ARRIVAL}
+     * @param arrival an enqueue time that none of the rows exceeds, or {@link LogKeys#NO_ARRIVAL}
      */
     record Batch(
             String rows,
@@ -75,12 +75,12 @@ public interface Source extends AutoCloseable {
     void releaseEnd();
 
     /**
-     * The event time that watermarks must not count beyond, since a source is behind; or {@link SiltMarks#NO_HOLD}.
+     * The event time that watermarks must not count beyond, since a source is behind; or {@link LogKeys#NO_HOLD}.
      *
      * @param greatest the greatest event time so far, by the number of the source in a union
      */
     default long hold(Map<Integer, Long> greatest, @Nullable JsonNode position, Context context) {
-        return SiltMarks.NO_HOLD;
+        return LogKeys.NO_HOLD;
     }
 
     /** Fails, without reading, if the input is no longer the one that a position was reached in. */

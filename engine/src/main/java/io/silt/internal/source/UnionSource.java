@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.source.file.FileSource;
 import io.silt.internal.sql.Lineage;
@@ -190,7 +190,7 @@ public final class UnionSource implements Source {
     public long hold(Map<Integer, Long> greatest, @Nullable JsonNode stored, Context context) {
         List<Part> parts = decode(stored, context).parts;
         long leader = greatest.values().stream().max(Long::compare).orElse(Micros.NEVER);
-        long hold = SiltMarks.NO_HOLD;
+        long hold = LogKeys.NO_HOLD;
         for (int i = 0; i < members.size(); i++) {
             long own = greatest.getOrDefault(i, Micros.NEVER);
             hold = Math.min(hold, members.get(i).source.hold(Map.of(), parts.get(i).position, own(i, context)));

@@ -1,8 +1,8 @@
 package io.silt.internal.status;
 
 import io.silt.internal.checkpoint.BatchRecord;
-import io.silt.internal.execution.HubStage;
-import io.silt.internal.execution.Stage;
+import io.silt.internal.execution.IngestRunner;
+import io.silt.internal.execution.TableRunner;
 import io.silt.internal.operator.Quarantine;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.plan.PlannedTable;
@@ -29,14 +29,14 @@ final class Diagnosis {
             @Nullable String why,
             @Nullable Obstacle obstacle) {}
 
-    private final Stage stage;
+    private final TableRunner runner;
     private final Inspection.Facts facts;
     private final TableStatus status;
     private final Map<String, Obstacle> upstream;
 
     /** {@code upstream} has the obstacles found so far, by the table that they hold up. */
-    Diagnosis(Stage stage, Inspection.Facts facts, Map<String, Obstacle> upstream) {
-        this.stage = stage;
+    Diagnosis(TableRunner runner, Inspection.Facts facts, Map<String, Obstacle> upstream) {
+        this.runner = runner;
         this.facts = facts;
         this.status = facts.status();
         this.upstream = upstream;
@@ -76,7 +76,7 @@ final class Diagnosis {
     }
 
     private Optional<Finding> heldUp() {
-        PlannedTable.Writer table = stage.definition();
+        PlannedTable.Writer table = runner.definition();
         return Stream.concat(table.streams().values().stream(), table.lookups().stream())
                 .flatMap(input -> Optional.ofNullable(upstream.get(input.writtenBy())).stream())
                 .findFirst()
@@ -87,13 +87,13 @@ final class Diagnosis {
         if (status.lag().compareTo(NOTICEABLE) < 0) {
             return Optional.empty();
         }
-        String lag = Wording.of(status.lag());
-        if (stage.trigger() != TriggerSpec.Simple.DEFAULT) {
+        String lag = StatusText.of(status.lag());
+        if (runner.trigger() != TriggerSpec.Simple.DEFAULT) {
             return Optional.of(
                     new Finding(Condition.WAITING, "its input has waited " + lag + " for its trigger", null));
         }
-        if (stage instanceof HubStage hub) {
-            return hub.landing()
+        if (runner instanceof IngestRunner hub) {
+            return hub.ingestor()
                     .oldestUnread()
                     .map(backlog -> ofItsPart("partition " + backlog.partition() + " is " + lag + " behind"));
         }
@@ -105,7 +105,7 @@ final class Diagnosis {
         if (!status.warnings().isEmpty()) {
             return Optional.of(new Finding(Condition.WAITING, "leaves out input; see its warning", null));
         }
-        return record.map(last -> last.clock().setBackTo())
+        return record.map(last -> last.watermarkState().setBackTo())
                 .filter(any -> facts.quarantine().counts().containsKey(Quarantine.Reason.LATE.toString()))
                 .map(time -> new Finding(
                         Condition.WAITING,
@@ -119,13 +119,15 @@ final class Diagnosis {
         String reasons = " (" + String.join(", ", facts.quarantine().counts().keySet()) + ")";
         String why;
         if (rejected > 0 && rejected >= inputRows) {
-            why = (rejected == 1 ? "its only row so far was" : "all " + Wording.count(rejected, "row") + " so far were")
+            why = (rejected == 1
+                            ? "its only row so far was"
+                            : "all " + StatusText.count(rejected, "row") + " so far were")
                     + " quarantined" + reasons;
         } else if (inputRows > 0) {
-            why = "has read " + Wording.count(inputRows, "row") + " and kept none"
+            why = "has read " + StatusText.count(inputRows, "row") + " and kept none"
                     + (rejected > 0 ? "; " + rejected + " went to the quarantine" + reasons : "");
         } else {
-            why = facts.batches().isEmpty() || !(stage instanceof HubStage)
+            why = facts.batches().isEmpty() || !(runner instanceof IngestRunner)
                     ? "has had no input yet"
                     : "has no rows left";
         }
@@ -133,10 +135,10 @@ final class Diagnosis {
     }
 
     private Finding ofItself(Condition condition, String predicate) {
-        return new Finding(condition, predicate, new Obstacle(stage.name(), "which " + predicate));
+        return new Finding(condition, predicate, new Obstacle(runner.name(), "which " + predicate));
     }
 
     private Finding ofItsPart(String statement) {
-        return new Finding(Condition.WAITING, "its " + statement, new Obstacle(stage.name(), "whose " + statement));
+        return new Finding(Condition.WAITING, "its " + statement, new Obstacle(runner.name(), "whose " + statement));
     }
 }

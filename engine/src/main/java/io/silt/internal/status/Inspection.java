@@ -47,7 +47,7 @@ public record Inspection(Instant time, List<Table> tables) {
 
         public ObjectNode toJson() {
             ObjectNode json = facts.status().toJson().without("event");
-            json.put("condition", Wording.of(condition))
+            json.put("condition", StatusText.of(condition))
                     .put("why", why)
                     .put("paused", facts.paused())
                     .put("deployment", facts.deployment())

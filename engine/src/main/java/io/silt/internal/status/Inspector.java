@@ -6,17 +6,17 @@ import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchHistory;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Checkpoint;
-import io.silt.internal.checkpoint.Control;
+import io.silt.internal.checkpoint.OwnershipFile;
 import io.silt.internal.checkpoint.StateFile;
 import io.silt.internal.checkpoint.StateTable;
-import io.silt.internal.execution.HubStage;
-import io.silt.internal.execution.Stage;
-import io.silt.internal.execution.Stages;
+import io.silt.internal.execution.IngestRunner;
+import io.silt.internal.execution.TableRunner;
+import io.silt.internal.execution.TableRunners;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
-import io.silt.internal.plan.Layout;
 import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.plan.Planner;
+import io.silt.internal.plan.StorageLayout;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
 import io.silt.internal.storage.Location;
@@ -35,22 +35,22 @@ public final class Inspector {
     private static final int ATTEMPTS = 3;
 
     private final Planner planner;
-    private final Stages stages;
+    private final TableRunners runners;
     private final StatusReader statusReader;
-    private final Layout layout;
+    private final StorageLayout layout;
     private final Database database;
     private final Inspection.Depth depth;
     private final Map<String, Diagnosis.Obstacle> obstacles = new HashMap<>();
 
     public Inspector(
             Planner planner,
-            Stages stages,
+            TableRunners runners,
             StatusReader statusReader,
-            Layout layout,
+            StorageLayout layout,
             Database database,
             Inspection.Depth depth) {
         this.planner = planner;
-        this.stages = stages;
+        this.runners = runners;
         this.statusReader = statusReader;
         this.layout = layout;
         this.database = database;
@@ -58,47 +58,47 @@ public final class Inspector {
     }
 
     public Inspection inspect(Instant now) {
-        return new Inspection(now, stages.all().stream().map(this::inspect).toList());
+        return new Inspection(now, runners.all().stream().map(this::inspect).toList());
     }
 
-    private Inspection.Table inspect(Stage stage) {
-        TableStatus status = statusReader.of(planner.planned(stage.name()));
+    private Inspection.Table inspect(TableRunner runner) {
+        TableStatus status = statusReader.of(planner.planned(runner.name()));
         for (int attempt = 1; ; attempt++) {
             try (Session session = database.newSession()) {
-                return read(stage, status, session);
+                return read(runner, status, session);
             } catch (SiltException e) {
                 if (attempt == ATTEMPTS) {
-                    return unreadable(stage, status, e);
+                    return unreadable(runner, status, e);
                 }
             }
         }
     }
 
-    private Inspection.Table read(Stage stage, TableStatus status, Session session) {
-        Location folder = layout.checkpoint(stage.definition().spec());
-        Optional<Control> control = Control.read(folder);
+    private Inspection.Table read(TableRunner runner, TableStatus status, Session session) {
+        Location folder = layout.checkpoint(runner.definition().spec());
+        Optional<OwnershipFile> control = OwnershipFile.read(folder);
         Optional<BatchRecord> record = new Checkpoint(folder).latest();
-        List<BatchHistory.Entry> batches = stage instanceof HubStage
+        List<BatchHistory.Entry> batches = runner instanceof IngestRunner
                 ? RecentBatches.of(
-                        planner.planned(stage.name()).delta(),
+                        planner.planned(runner.name()).delta(),
                         depth == Inspection.Depth.REPORT ? BatchHistory.LENGTH : 1)
                 : record.map(last -> last.history().recent()).orElse(List.of());
         Inspection.Facts facts = new Inspection.Facts(
                 status,
-                control.map(Control::paused).orElse(false),
-                control.map(Control::deployment).orElse(null),
+                control.map(OwnershipFile::paused).orElse(false),
+                control.map(OwnershipFile::deployment).orElse(null),
                 batches,
                 record.map(last -> stateSize(last, folder)).orElse(Inspection.StateSize.NONE),
-                planner.known(stage.name() + TableSpec.QUARANTINE_SUFFIX)
+                planner.known(runner.name() + TableSpec.QUARANTINE_SUFFIX)
                         .map(quarantine -> QuarantineReader.read(quarantine.delta(), session, depth))
                         .orElse(Inspection.Rejects.NONE));
-        Diagnosis.Finding finding = new Diagnosis(stage, facts, obstacles)
-                .find(record.map(last -> new WatermarkWaits(stage.definition(), last, folder, session)));
-        Optional.ofNullable(finding.obstacle()).ifPresent(obstacle -> obstacles.put(stage.name(), obstacle));
-        return new Inspection.Table(facts, inputs(stage), finding.condition(), finding.why());
+        Diagnosis.Finding finding = new Diagnosis(runner, facts, obstacles)
+                .find(record.map(last -> new WatermarkWaits(runner.definition(), last, folder, session)));
+        Optional.ofNullable(finding.obstacle()).ifPresent(obstacle -> obstacles.put(runner.name(), obstacle));
+        return new Inspection.Table(facts, inputs(runner), finding.condition(), finding.why());
     }
 
-    private static Inspection.Table unreadable(Stage stage, TableStatus known, SiltException failure) {
+    private static Inspection.Table unreadable(TableRunner runner, TableStatus known, SiltException failure) {
         return new Inspection.Table(
                 new Inspection.Facts(
                         known.unchecked(failure),
@@ -107,16 +107,16 @@ public final class Inspector {
                         List.of(),
                         Inspection.StateSize.NONE,
                         Inspection.Rejects.NONE),
-                inputs(stage),
+                inputs(runner),
                 Inspection.Condition.FAILING,
                 Diagnosis.UNCHECKED);
     }
 
-    private static List<Inspection.Input> inputs(Stage stage) {
-        PlannedTable.Writer table = stage.definition();
+    private static List<Inspection.Input> inputs(TableRunner runner) {
+        PlannedTable.Writer table = runner.definition();
         Stream<String> sources = table.spec().from().parts().stream()
                 .filter(source -> !(source instanceof SourceSpec.FromTable))
-                .map(Wording::of);
+                .map(StatusText::of);
         return Stream.concat(
                         Stream.concat(sources, table.streams().values().stream().map(PlannedTable::name))
                                 .map(name -> new Inspection.Input(name, false)),

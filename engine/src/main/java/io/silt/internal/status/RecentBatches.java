@@ -1,7 +1,7 @@
 package io.silt.internal.status;
 
 import io.silt.internal.checkpoint.BatchHistory;
-import io.silt.internal.delta.protocol.Commit;
+import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.delta.table.History;
 import io.silt.internal.util.Micros;
@@ -21,7 +21,7 @@ final class RecentBatches {
         History log = new History(table);
         long oldest = Math.max(log.first(), log.last() - 2L * BatchHistory.LENGTH);
         for (long version = log.last(); version >= oldest && batches.size() < wanted; version--) {
-            Commit commit = table.log().commitAt(version);
+            LogEntry commit = table.log().commitAt(version);
             long rows = commit.info().at("/operationMetrics/numOutputRows").asLong();
             if (rows > 0 && commit.operation().equals("STREAMING UPDATE")) {
                 batches.add(

@@ -9,13 +9,13 @@ import io.silt.internal.checkpoint.LastError;
 import io.silt.internal.checkpoint.StateStore;
 import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.execution.BatchProgress;
-import io.silt.internal.execution.HubStage;
+import io.silt.internal.execution.IngestRunner;
 import io.silt.internal.execution.RunawayWatermark;
-import io.silt.internal.execution.Stage;
-import io.silt.internal.execution.Stages;
+import io.silt.internal.execution.TableRunner;
+import io.silt.internal.execution.TableRunners;
 import io.silt.internal.ingest.Backlog;
-import io.silt.internal.plan.Layout;
 import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.plan.StorageLayout;
 import io.silt.internal.source.Source;
 import io.silt.internal.source.file.FileSource;
 import io.silt.internal.sql.Database;
@@ -35,13 +35,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds out where the tables stand from storage alone, so it neither writes nor waits for a run. */
 public final class StatusReader {
-    private final Stages stages;
-    private final Layout layout;
+    private final TableRunners runners;
+    private final StorageLayout layout;
     private final Database database;
     private final Clock clock;
 
-    public StatusReader(Stages stages, Layout layout, Database database, Clock clock) {
-        this.stages = stages;
+    public StatusReader(TableRunners runners, StorageLayout layout, Database database, Clock clock) {
+        this.runners = runners;
         this.layout = layout;
         this.database = database;
         this.clock = clock;
@@ -88,35 +88,35 @@ public final class StatusReader {
     }
 
     private void find(PlannedTable table, Findings found) {
-        Stage stage = stages.require(table.name());
+        TableRunner runner = runners.require(table.name());
         Checkpoint checkpoint =
-                new Checkpoint(layout.checkpoint(stage.definition().spec()));
+                new Checkpoint(layout.checkpoint(runner.definition().spec()));
         found.lastError = LastError.read(checkpoint.folder()).orElse(null);
-        TransactionLog.Replay now = table.delta().log().latest();
+        TransactionLog.FileSnapshot now = table.delta().log().latest();
         found.version = now.snapshot().version();
         found.rows =
                 now.files().stream().mapToLong(file -> file.rows().orElse(0)).sum();
-        if (stage instanceof HubStage hub) {
+        if (runner instanceof IngestRunner hub) {
             found.lastError = unlessMended(found.lastError, () -> RecentBatches.of(table.delta(), 1));
-            found.losses = hub.landing().losses();
-            found.lag = since(hub.landing().oldestUnread().map(Backlog::since));
-        } else if (!stage.gate().isOnSpark()) {
+            found.losses = hub.ingestor().losses();
+            found.lag = since(hub.ingestor().oldestUnread().map(Backlog::since));
+        } else if (!runner.ownership().isOnSpark()) {
             Optional<BatchRecord> record = checkpoint.latest();
             found.totals = record.map(BatchRecord::history).orElse(BatchHistory.EMPTY);
             found.lastError = unlessMended(found.lastError, found.totals::recent);
-            found.watermark = record.map(last -> last.clock().watermark())
+            found.watermark = record.map(last -> last.watermarkState().watermark())
                     .filter(time -> time != Micros.NEVER)
                     .map(Micros::toInstant)
                     .orElse(null);
             found.warnings =
-                    record.map(last -> warnings(stage.definition(), last)).orElse(List.of());
+                    record.map(last -> warnings(runner.definition(), last)).orElse(List.of());
             found.lag = since(oldestUnread(table, checkpoint, record));
         }
     }
 
     private List<String> warnings(PlannedTable.Writer table, BatchRecord record) {
         return Stream.concat(
-                        new RunawayWatermark(table).warning(record.clock(), clock.instant()).stream(),
+                        new RunawayWatermark(table).warning(record.watermarkState(), clock.instant()).stream(),
                         record.positions().values().stream().flatMap(position -> FileSource.warning(position).stream()))
                 .toList();
     }
@@ -140,7 +140,7 @@ public final class StatusReader {
                     .begin(record.map(BatchRecord::state).orElse(Map.of()), Micros.NEVER);
             Source.Context context = new Source.Context(session, state, clock.instant());
             Map<String, JsonNode> positions = record.map(BatchRecord::positions).orElse(Map.of());
-            return stages.sources(table).entrySet().stream()
+            return runners.sources(table).entrySet().stream()
                     .flatMap(source -> source.getValue().oldestUnread(positions.get(source.getKey()), context).stream())
                     .min(Comparator.naturalOrder());
         }

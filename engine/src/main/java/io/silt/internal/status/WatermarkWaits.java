@@ -32,11 +32,11 @@ record WatermarkWaits(PlannedTable.Writer table, BatchRecord record, Location ch
     Optional<String> holdingSource() {
         WatermarkSpec spec = plan().watermarks().get(QueryPlan.FROM);
         List<SourceSpec> sources = table.spec().from().parts();
-        if (spec == null || sources.size() < 2 || !record.clock().settled()) {
+        if (spec == null || sources.size() < 2 || !record.watermarkState().settled()) {
             return Optional.empty();
         }
-        Map<Integer, Long> greatest = record.clock().greatest().getOrDefault(QueryPlan.FROM, Map.of());
-        long watermark = record.clock().watermark();
+        Map<Integer, Long> greatest = record.watermarkState().greatest().getOrDefault(QueryPlan.FROM, Map.of());
+        long watermark = record.watermarkState().watermark();
         // The record's hold is for the tables that follow, and a query that aggregates has none.
         long reached = watermark == Micros.NEVER ? watermark : watermark + Micros.of(spec.delay());
         if (greatest.values().stream().noneMatch(time -> time - Micros.of(Diagnosis.NOTICEABLE) > reached)) {
@@ -50,8 +50,8 @@ record WatermarkWaits(PlannedTable.Writer table, BatchRecord record, Location ch
                 .map(source -> "source %s (%s) holds the watermark %s%s"
                         .formatted(
                                 source + 1,
-                                Wording.of(sources.get(source)),
-                                watermark == Micros.NEVER ? "back with no events" : "at " + Wording.time(watermark),
+                                StatusText.of(sources.get(source)),
+                                watermark == Micros.NEVER ? "back with no events" : "at " + StatusText.time(watermark),
                                 spec.idle() == null ? "; set watermark.idle if it has ended" : ""));
     }
 
@@ -60,7 +60,7 @@ record WatermarkWaits(PlannedTable.Writer table, BatchRecord record, Location ch
         if (!plan().withholdsRows(record.state().keySet())) {
             return Optional.empty();
         }
-        if (!record.clock().settled()) {
+        if (!record.watermarkState().settled()) {
             return Optional.of("its watermark waits for the rest of an input that is read only in part");
         }
         Duration delay = plan().watermarks().values().stream()
@@ -73,7 +73,7 @@ record WatermarkWaits(PlannedTable.Writer table, BatchRecord record, Location ch
         }
         if (aggregation.window() instanceof WindowSpec.Sessions sessions) {
             return Optional.of("a session closes once an event arrives that is %s later than its last"
-                    .formatted(Wording.of(sessions.gap().plus(delay))));
+                    .formatted(StatusText.of(sessions.gap().plus(delay))));
         }
         return plan().stateTables().stream()
                 .filter(state -> state.expires() && plan().withholdsRows(Set.of(state.name())))
@@ -83,7 +83,7 @@ record WatermarkWaits(PlannedTable.Writer table, BatchRecord record, Location ch
 
     private Optional<String> openWindows(StateTable groups, Duration delay) {
         String rows = new StateStore(session, checkpoint)
-                .begin(record.state(), record.clock().watermark())
+                .begin(record.state(), record.watermarkState().watermark())
                 .rows(groups);
         return session
                 .list(
@@ -91,9 +91,9 @@ record WatermarkWaits(PlannedTable.Writer table, BatchRecord record, Location ch
                                 .formatted(StateTable.EXPIRES, rows),
                         row -> "%s open; %s closes once an event later than %s arrives"
                                 .formatted(
-                                        Wording.count(row.getLong(1), "window"),
+                                        StatusText.count(row.getLong(1), "window"),
                                         row.getLong(1) == 1 ? "it" : "the first",
-                                        Wording.time(row.getLong(2) + Micros.of(delay))))
+                                        StatusText.time(row.getLong(2) + Micros.of(delay))))
                 .stream()
                 .findFirst();
     }

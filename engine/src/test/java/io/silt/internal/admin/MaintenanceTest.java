@@ -4,7 +4,7 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.storage.StorageException;
 import io.silt.testing.Project;
 import io.silt.testing.WatchedStorage;
@@ -41,8 +41,8 @@ class MaintenanceTest {
     /** Runs what a timer would, which leaves the table b behind. */
     private void tickAfter(int days) {
         project.clock.advance(Duration.ofDays(days));
-        try (Pipeline pipeline = project.open()) {
-            pipeline.tick(() -> false);
+        try (PipelineRuntime pipeline = project.open()) {
+            pipeline.runDueAndMaintain(() -> false);
         }
     }
 
@@ -90,7 +90,7 @@ class MaintenanceTest {
         deliver(1).run();
         deliver(1);
         for (String failing : List.of("records", "_delta_log")) {
-            try (Pipeline pipeline =
+            try (PipelineRuntime pipeline =
                     project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
                         if (operation.equals("createExclusive") && key.contains(failing)) {
                             throw new StorageException("injected", null);
@@ -102,7 +102,7 @@ class MaintenanceTest {
         }
         Path foreign = project.write("lake/a/notes/part-1.parquet", new byte[1]);
         assertThat(foreign.toFile().setLastModified(0)).isTrue();
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             assertThat(pipeline.maintenance()
                             .vacuum("a", Duration.ZERO, false, () -> false)
                             .get(0)
@@ -125,7 +125,7 @@ class MaintenanceTest {
         project.tables(SOURCE.formatted(", partitionBy: k"));
         deliver(4).run().tables(SOURCE.formatted(""));
         assertThatThrownBy(project::run).hasMessageContaining("is partitioned by [k], and partitionBy is now []");
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             assertThat(pipeline.refresh("a", () -> project.progress.size() >= 7))
                     .isFalse();
             project.clock.advance(Duration.ofDays(8));
@@ -145,7 +145,7 @@ class MaintenanceTest {
         String shaped = SOURCE.formatted(", sql: \"SELECT id, [{%s}] AS items FROM input\"");
         project.tables(shaped.formatted("v: v"));
         deliver(1).run().tables(shaped.formatted("k: k, v: v"));
-        try (Pipeline pipeline = deliver(1).run().open()) {
+        try (PipelineRuntime pipeline = deliver(1).run().open()) {
             assertThat(pipeline.maintenance()
                             .optimize("a", () -> false)
                             .get("a")

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.delta.log.TransactionLog;
-import io.silt.internal.delta.protocol.Change;
-import io.silt.internal.execution.Gate;
+import io.silt.internal.delta.protocol.PendingCommit;
+import io.silt.internal.execution.TableOwnership;
 import io.silt.internal.ingest.hub.HubEvent;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.runtime.ReplayTest;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
@@ -103,11 +103,11 @@ class OperationsTest {
         assertThatThrownBy(() -> log.commit(snapshot -> {
                     project.purge("out", "id = 'a'");
                     project.clock.advance(Duration.ofSeconds(1));
-                    return Optional.of(
-                            new Change(Change.Kind.STREAMING_UPDATE, null, List.of(), List.of(), Map.of("late", 1L)));
+                    return Optional.of(new PendingCommit(
+                            PendingCommit.Kind.STREAMING_UPDATE, null, List.of(), List.of(), Map.of("late", 1L)));
                 }))
                 .hasMessageContaining("was cut during a commit");
-        assertThat(log.update().mark("late")).isEmpty();
+        assertThat(log.update().txnVersion("late")).isEmpty();
     }
 
     @Test
@@ -124,13 +124,13 @@ class OperationsTest {
         assertThatThrownBy(() -> project.refresh("gold")).hasMessageContaining("deployment 'prod'");
         assertThat(project.stored("silver")).isEqualTo(stored);
 
-        project.setting(Gate.TAKE_OVER, "true")
+        project.setting(TableOwnership.TAKE_OVER, "true")
                 .run()
-                .setting(Gate.TAKE_OVER, "")
+                .setting(TableOwnership.TAKE_OVER, "")
                 .run();
         assertThat(project.rows("silver", "id")).contains("e");
-        assertThatThrownBy(() ->
-                        project.setting("WEBSITE_SITE_NAME", "prod").using(pipeline -> pipeline.tick(() -> false)))
+        assertThatThrownBy(() -> project.setting("WEBSITE_SITE_NAME", "prod")
+                        .using(pipeline -> pipeline.runDueAndMaintain(() -> false)))
                 .hasMessageContaining("and this is 'prod'");
     }
 
@@ -143,7 +143,7 @@ class OperationsTest {
             assertThat(WatchedStorage.changesSomething(operation)).as(key).isFalse();
             call.run();
         }));
-        assertThat(project.using(Pipeline::assess))
+        assertThat(project.using(PipelineRuntime::checkCompatibility))
                 .extracting(each -> each.table() + " " + each.verdict())
                 .containsExactly("silver CONTINUE", "copy NEW", "gold ORPHANED");
     }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.admin.Refresh;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.source.BatchLimits;
 import io.silt.testing.Project;
 import io.silt.testing.WatchedStorage;
@@ -180,12 +180,13 @@ class ClassicMistakesTest {
         IntStream.range(0, 4).forEach(i -> project.file(event("e" + i, "x", i, 1)));
         project.run().tables(tables.formatted(10));
         Set<String> seen = new LinkedHashSet<>();
-        try (Pipeline pipeline = project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
-            call.run();
-            if (operation.equals("createExclusive")) {
-                seen.add(project.rows("silver", "sum(v)") + " " + project.rows("gold", "total"));
-            }
-        }))) {
+        try (PipelineRuntime pipeline =
+                project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
+                    call.run();
+                    if (operation.equals("createExclusive")) {
+                        seen.add(project.rows("silver", "sum(v)") + " " + project.rows("gold", "total"));
+                    }
+                }))) {
             Refresh refresh = pipeline.planRefresh(new Refresh.Request("silver"));
             assertThat(refresh.steps()).extracting(Refresh.Step::table).containsExactly("silver", "gold");
             assertThat(pipeline.refresh(refresh, () -> false)).isTrue();

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.silt.SiltException;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.QueryException;
 import io.silt.internal.sql.Session;
@@ -88,7 +88,7 @@ class DamagedFilesTest {
             return truncated ? halved(content) : content;
         });
 
-        try (Pipeline warm =
+        try (PipelineRuntime warm =
                 project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> call.run()))) {
             assertExplained(() -> warm.runAvailableNow(() -> false), "gold: " + file + " is damaged", "Restore it");
             Files.write(file, whole);

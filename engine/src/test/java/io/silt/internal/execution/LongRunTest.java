@@ -3,7 +3,7 @@ package io.silt.internal.execution;
 import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.lang.management.ManagementFactory;
@@ -39,7 +39,7 @@ class LongRunTest {
                 silver: {from: bronze, %s, watermark: {column: t, delay: 2h}, dedup: id}""".formatted(Project.PARSE));
         project.clock.set(Project.TEN);
         List<Stretch> stretches = new ArrayList<>();
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             long start = System.nanoTime();
             for (int batch = 1; batch <= BATCHES; batch++) {
                 project.clock.set(Project.at(30.0 * batch));
@@ -48,7 +48,7 @@ class LongRunTest {
                         "hub",
                         "0",
                         List.of(hub.send(0, project.clock.instant(), event("e" + batch, "k", 30.0 * batch, batch))));
-                pipeline.tick(() -> false);
+                pipeline.runDueAndMaintain(() -> false);
                 project.progress.clear();
                 if (batch % STRETCH == 0) {
                     stretches.add(measure(project, requests.getAndSet(0), Duration.ofNanos(System.nanoTime() - start)));

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.nio.file.Path;
@@ -26,11 +26,11 @@ class RequestsTest {
                 silver: {from: bronze, %s, watermark: {column: t, delay: 1h}, dedup: id}
                 gold: {from: silver, watermark: {column: t, delay: 1h}, window: {size: 5m}, aggregate: {n: count(*)}}""".formatted(Project.PARSE));
         MemoryHub hub = new MemoryHub(1);
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             for (int batch = 0; batch < 7; batch++) {
                 requests.clear();
                 pipeline.ingest("hub", "0", List.of(hub.send(0, at(batch), event("e" + batch, "x", batch, 0))));
-                pipeline.advance(() -> false);
+                pipeline.runDownstream(() -> false);
             }
         }
         assertThat(requests)

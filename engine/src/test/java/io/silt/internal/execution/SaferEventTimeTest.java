@@ -5,7 +5,7 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.source.BatchLimits;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
@@ -46,7 +46,7 @@ class SaferEventTimeTest {
 
     /** Delivers each partition's events half an hour at a time, one of them {@code lag} minutes after the others. */
     private void deliver(Project project, int lag) {
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             for (int now = 0; now < MINUTES + lag; now += 30) {
                 for (int partition = 0; partition < 8; partition++) {
                     Instant from = at(now - (partition == BEHIND ? lag : 0));
@@ -59,12 +59,12 @@ class SaferEventTimeTest {
                                     .toList());
                     project.clock.advance(Duration.ofSeconds(2));
                     if (partition % 3 == 0) {
-                        pipeline.advance(() -> false);
+                        pipeline.runDownstream(() -> false);
                     }
                 }
             }
             assertThat(project.rows("gold", "k")).as("written without a tick").hasSizeGreaterThan(100);
-            pipeline.tick(() -> false);
+            pipeline.runDueAndMaintain(() -> false);
         }
     }
 
@@ -113,13 +113,13 @@ class SaferEventTimeTest {
         IntStream.range(0, 200).forEach(i -> old.send(i % 2, at(i), event("e" + i, "k", i, 1)));
         IntStream.range(0, 2).forEach(partition -> old.expireBefore(partition, 5));
         Project project = project("p", DEDUP, "").with(old::in);
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             for (int[] delivery : new int[][] {{0, 5}, {1, 95}, {0, 95}}) {
                 pipeline.ingest(
                         "hub",
                         String.valueOf(delivery[0]),
                         old.events(delivery[0]).subList(0, delivery[1]));
-                pipeline.advance(() -> false);
+                pipeline.runDownstream(() -> false);
             }
         }
         assertThat(project.run().rows("silver", "count(*)")).containsExactly("190");

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.ingest.hub.HubEvent;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.CaptureFiles;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
@@ -52,7 +52,7 @@ class CaptureArchiveTest {
         capture("ns/hub/0", 1, List.of());
         capture("ns/hub/0", 2, events.subList(3, 9));
         Project project = project("maxEventsPerTrigger: 2");
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.ingest("hub", "0", events.subList(8, 9));
             // A repeat, although the hub's time for it is later than the whole second that Capture gave.
             pipeline.ingest("hub", "0", events.subList(7, 8));

@@ -12,7 +12,7 @@ import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.StartingPosition;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import io.silt.testkit.FixtureHub;
@@ -174,7 +174,7 @@ class HubIdentityTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aProcessWithTheOldConnectionIsStopped(boolean sameEvents) {
-        try (Pipeline old = on(west).open()) {
+        try (PipelineRuntime old = on(west).open()) {
             old.ingest("hub", "west", "0", send(west, 0, 0, "a"));
             send(east, 0, 0, sameEvents ? "a" : "x");
             move(east, sameEvents);
@@ -190,7 +190,7 @@ class HubIdentityTest {
         send(west, 0, 0, "a");
         on(west).run();
         List<HubEvent> events = send(east, 0, 1, "xy").subList(1, 2);
-        try (Pipeline early = on(east).open()) {
+        try (PipelineRuntime early = on(east).open()) {
             assertThatThrownBy(() -> early.ingest("hub", "east", "0", events)).hasMessageContaining(MOVE);
             move(east, false);
             early.ingest("hub", "east", "0", events);
@@ -256,7 +256,7 @@ class HubIdentityTest {
         on(west).run();
         east.named("west").recreate(at(0.5));
         List<HubEvent> events = send(east, 0, 5, "xyz");
-        try (Pipeline pipeline = on(east).open()) {
+        try (PipelineRuntime pipeline = on(east).open()) {
             for (List<HubEvent> delivery : List.of(events.subList(0, 2), events.subList(2, 3))) {
                 assertThatThrownBy(() -> pipeline.ingest("hub", "west", "0", delivery))
                         .hasMessageContaining(MOVE);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.ingest.hub.HubEvent;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.storage.StorageException;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
@@ -38,7 +38,7 @@ class SkippedDeliveryTest {
     }
 
     private static void pause(Project project, boolean paused) {
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.setPaused("bronze", paused);
         }
     }

@@ -7,7 +7,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import io.silt.OutputMode;
 import io.silt.internal.operator.StreamModel.Event;
 import io.silt.internal.operator.StreamModel.Query;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.Project;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -91,8 +91,8 @@ class EventTimeModelTest {
         StreamModel model = new StreamModel(query);
         Random random = new Random(seed);
         // Two warm instances take turns, so each must load the state that the other wrote.
-        try (Pipeline first = project.open();
-                Pipeline second = project.open()) {
+        try (PipelineRuntime first = project.open();
+                PipelineRuntime second = project.open()) {
             for (int batch = 0; batch < BATCHES; batch++) {
                 List<Event> events = randomBatch(random, batch);
                 project.fileIn("inbox", lines(events));
@@ -132,7 +132,7 @@ class EventTimeModelTest {
         int[] greatest = {-1000, -1000};
         int watermark = -1000;
         project.fileIn("second", List.of());
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             for (int batch = 0; batch < BATCHES; batch++) {
                 for (int side = 0; side < 2; side++) {
                     List<Event> events = randomBatch(random, batch);

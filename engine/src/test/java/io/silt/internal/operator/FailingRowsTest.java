@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.Row;
 import io.silt.Transform;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.Project;
 import io.silt.testkit.FixtureHub;
 import java.io.UncheckedIOException;
@@ -123,7 +123,7 @@ class FailingRowsTest {
     @Test
     void theRowIsReplayedOnceTheQueryIsMended() {
         Project project = table("sql: SELECT id, k::INTEGER AS n FROM input").run();
-        try (Pipeline pipeline = project.table("sql: SELECT id, TRY_CAST(k AS INTEGER) AS n FROM input")
+        try (PipelineRuntime pipeline = project.table("sql: SELECT id, TRY_CAST(k AS INTEGER) AS n FROM input")
                 .open()) {
             pipeline.replay("out", List.of(Quarantine.Reason.ERROR), () -> false);
         }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.Row;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.JavaValues;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
@@ -120,7 +120,7 @@ class StepsTest {
         project.fileIn("reference", List.of(event("", "x", 0, 1)))
                 .fileIn("reference", List.of(event("", "x", 0, 2)))
                 .file(event("a", "x", 0, 0));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.runAvailableNow(() -> false);
             project.write("names.csv", "k,name\nx,newer\n".getBytes(UTF_8));
             project.file(event("b", "x", 0, 0), event("c", "z", 0, 0));
@@ -161,7 +161,7 @@ class StepsTest {
                 project.run();
             }
         }
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.query("FROM rows, out", (session, query) -> {
                 List<Row> expected = JavaValues.rows(
                         session, "SELECT k, " + expressions + " FROM (FROM rows ORDER BY t) GROUP BY k ORDER BY k");
@@ -194,9 +194,9 @@ class StepsTest {
                 .with(hub::in)
                 .tables(tables.formatted("VARCHAR"))
                 .file("x");
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.ingest("hub", "0", List.of(hub.send(0, Project.TEN, "{}")));
-            pipeline.advance(() -> false);
+            pipeline.runDownstream(() -> false);
         }
         assertThat(project.run().rows("out", "n")).containsExactly("x");
 

@@ -88,18 +88,19 @@ class FaultTest {
         return TABLES.stream().collect(Collectors.toMap(table -> table, table -> project.rows(table, "*")));
     }
 
-    static List<String> calls(Project project, Consumer<Pipeline> work) {
+    static List<String> calls(Project project, Consumer<PipelineRuntime> work) {
         List<String> calls = new CopyOnWriteArrayList<>();
-        try (Pipeline pipeline = project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
-            calls.add(operation);
-            call.run();
-        }))) {
+        try (PipelineRuntime pipeline =
+                project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
+                    calls.add(operation);
+                    call.run();
+                }))) {
             work.accept(pipeline);
         }
         return calls;
     }
 
-    private static void drain(Pipeline pipeline) {
+    private static void drain(PipelineRuntime pipeline) {
         pipeline.runAvailableNow(() -> false);
     }
 
@@ -143,7 +144,7 @@ class FaultTest {
         }
     }
 
-    static void runFailing(Project project, int failing, Fault fault, Consumer<Pipeline> work) {
+    static void runFailing(Project project, int failing, Fault fault, Consumer<PipelineRuntime> work) {
         AtomicInteger calls = new AtomicInteger();
         Environment faulty = WatchedStorage.watch(project.environment(), (operation, key, call) -> {
             int index = calls.getAndIncrement();
@@ -155,7 +156,7 @@ class FaultTest {
                 throw new StorageException("injected", null);
             }
         });
-        try (Pipeline pipeline = project.open(faulty)) {
+        try (PipelineRuntime pipeline = project.open(faulty)) {
             work.accept(pipeline);
         } catch (SiltException e) {
             assertThat(e).hasMessageContaining("injected");
@@ -167,7 +168,7 @@ class FaultTest {
     void aRefreshThatCrashesShowsTheOldRowsOrTheNewAndCanBeCompleted() {
         String before = single("dedup: [id]");
         String after = single("dedup: [k]");
-        Consumer<Pipeline> refresh = pipeline -> pipeline.refresh("out", () -> false);
+        Consumer<PipelineRuntime> refresh = pipeline -> pipeline.refresh("out", () -> false);
         Project clean = project(before).run();
         List<String> oldRows = clean.rows("out", "*");
         List<String> calls = calls(clean.tables(after), refresh);
@@ -209,13 +210,13 @@ class FaultTest {
                 if (untilPause.getAndDecrement() == 0) {
                     emptyBatches.accept(project);
                     int before = project.progress.size();
-                    try (Pipeline rival = project.open()) {
+                    try (PipelineRuntime rival = project.open()) {
                         rival.runAvailableNow(() -> project.progress.size() - before >= rivalBatches);
                     }
                 }
                 call.run();
             });
-            try (Pipeline sleeper = project.open(sleepy)) {
+            try (PipelineRuntime sleeper = project.open(sleepy)) {
                 drain(sleeper);
             }
             assertThat(contents(project)).as("paused before call %s", pause).isEqualTo(contents(clean));

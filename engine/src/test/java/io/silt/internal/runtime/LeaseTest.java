@@ -78,7 +78,7 @@ class LeaseTest {
     /** Batch 1 is committed, and its two events are yet to be sent. */
     private Project unsent(String tables) {
         Project project = new Project(folder).tables(tables).file(event("a", "x", 1, 1), event("b", "x", 1, 2));
-        try (Pipeline unconnected = project.open()) {
+        try (PipelineRuntime unconnected = project.open()) {
             assertThatThrownBy(() -> unconnected.catchUpTable("out", () -> false))
                     .hasMessageContaining("To publish");
         }
@@ -95,7 +95,7 @@ class LeaseTest {
             })
     void aQuestionAboutATableSendsNothing(String rest) {
         Project project = unsent(OUT.formatted(rest));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             try (Lease other = hold(project, "out")) {
                 if (rest.contains("looks")) {
                     pipeline.catchUpTable("looks", () -> false);
@@ -113,7 +113,7 @@ class LeaseTest {
     @ValueSource(strings = {"refresh", "replay"})
     void aRepairWaitsForTheLease(String repair) {
         Project project = unsent(OUT.formatted(", expect: {small: v < 2}")).tables(OUT.formatted(""));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             CompletableFuture<Void> repairing;
             try (Lease other = hold(project, "out")) {
                 repairing = Threads.start(
@@ -144,7 +144,7 @@ class LeaseTest {
             @Override
             public void close() {}
         };
-        try (Pipeline pipeline = project.open(intercepted(project.environment(), (method, key, call) -> {
+        try (PipelineRuntime pipeline = project.open(intercepted(project.environment(), (method, key, call) -> {
             lost.compareAndSet(false, method.equals("upload"));
             return method.equals("tryLease") ? Optional.of(lapsing).filter(any -> !lost.get()) : call.call();
         }))) {

@@ -47,7 +47,7 @@ class LiveRunTest {
 
         Live(Project project, Environment environment) {
             run = Threads.start(() -> {
-                try (Pipeline pipeline = project.open(environment)) {
+                try (PipelineRuntime pipeline = project.open(environment)) {
                     pipeline.run(stop::get);
                 }
             });
@@ -122,7 +122,7 @@ class LiveRunTest {
     @Test
     void aRunWithNothingLiveAndAQueryInJavaEndWithTheirFailure() {
         Project project = new Project(folder).tables("bad: {from: {files: {path: other}}, trigger: availableNow}");
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             assertThatThrownBy(() -> pipeline.run(() -> false)).hasMessageContaining("is not a folder");
         }
         try (Silt silt = Silt.open(folder.resolve("lake").toString(), Map.of())) {
@@ -144,14 +144,14 @@ class LiveRunTest {
         Environment overtaken = LeaseTest.intercepted(project.environment(), (method, key, call) -> {
             if (key.endsWith("silver/records") && !finished.getAndSet(true)) {
                 refreshing.close();
-                try (Pipeline other = project.open()) {
+                try (PipelineRuntime other = project.open()) {
                     other.catchUpTable("silver", () -> false);
                 }
             }
             return call.call();
         });
 
-        try (Pipeline live = project.open(overtaken)) {
+        try (PipelineRuntime live = project.open(overtaken)) {
             live.runDue(() -> false);
             live.runDue(() -> false);
         }

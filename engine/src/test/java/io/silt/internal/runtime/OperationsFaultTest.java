@@ -56,7 +56,7 @@ class OperationsFaultTest {
                 .toList();
     }
 
-    private void crashEverywhere(Supplier<Project> prepared, Consumer<Pipeline> work, Consumer<Project> check) {
+    private void crashEverywhere(Supplier<Project> prepared, Consumer<PipelineRuntime> work, Consumer<Project> check) {
         Project clean = prepared.get();
         List<String> calls = FaultTest.calls(clean, work);
         List<List<String>> expected = contents(clean.run());

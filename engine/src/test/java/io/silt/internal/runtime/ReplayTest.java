@@ -4,7 +4,7 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.SiltException;
-import io.silt.internal.admin.Replay;
+import io.silt.internal.admin.QuarantineReplay;
 import io.silt.internal.operator.Quarantine;
 import io.silt.internal.storage.StorageException;
 import io.silt.testing.Project;
@@ -21,8 +21,8 @@ public class ReplayTest {
     @TempDir
     Path folder;
 
-    public static Replay.Result replay(Project project, String table, Quarantine.Reason... reasons) {
-        try (Pipeline pipeline = project.open()) {
+    public static QuarantineReplay.Result replay(Project project, String table, Quarantine.Reason... reasons) {
+        try (PipelineRuntime pipeline = project.open()) {
             return pipeline.replay(table, List.of(reasons), () -> false);
         }
     }
@@ -39,8 +39,9 @@ public class ReplayTest {
     @Test
     void rowsGoInOnceAfterAFixThoughTheWatermarkHasPassedThem() {
         Project project = rejecting("once");
-        assertThat(replay(project, "out", Quarantine.Reason.EXPECTATION)).isEqualTo(new Replay.Result(3, 1, 1, 0));
-        assertThat(replay(project, "out_quarantine")).isEqualTo(new Replay.Result(2, 0, 2, 0));
+        assertThat(replay(project, "out", Quarantine.Reason.EXPECTATION))
+                .isEqualTo(new QuarantineReplay.Result(3, 1, 1, 0));
+        assertThat(replay(project, "out_quarantine")).isEqualTo(new QuarantineReplay.Result(2, 0, 2, 0));
 
         assertThat(project.file(event("f", "x", 31, 4)).run().rows("out", "id, v"))
                 .containsExactly("a 1", "b 10", "c 2", "e 3", "f 4");
@@ -54,7 +55,7 @@ public class ReplayTest {
             Project project = rejecting("crash" + crash);
             AtomicInteger writes = new AtomicInteger();
             int last = crash;
-            try (Pipeline pipeline =
+            try (PipelineRuntime pipeline =
                     project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
                         if (writes.get() > last) {
                             throw new StorageException("injected", null);
@@ -96,7 +97,8 @@ public class ReplayTest {
                 .table(steps.formatted("v > 0"))
                 .file(event("a", "x", 0, 1))
                 .run();
-        assertThat(replay(project.table(steps.formatted("v <> 0")), "out")).isEqualTo(new Replay.Result(0, 0, 0, 1));
+        assertThat(replay(project.table(steps.formatted("v <> 0")), "out"))
+                .isEqualTo(new QuarantineReplay.Result(0, 0, 0, 1));
         assertThat(project.rows("out", "v")).containsExactly("1");
     }
 }

@@ -37,13 +37,13 @@ class WrongClockTest {
     private static void tick(Project project, double... minutes) {
         for (double minute : minutes) {
             project.clock.set(at(minute));
-            project.using(pipeline -> pipeline.tick(() -> false));
+            project.using(pipeline -> pipeline.runDueAndMaintain(() -> false));
         }
     }
 
-    private static void tick(Project project, Pipeline warm, double minute) {
+    private static void tick(Project project, PipelineRuntime warm, double minute) {
         project.clock.set(at(minute));
-        warm.tick(() -> false);
+        warm.runDueAndMaintain(() -> false);
     }
 
     private static double realMinutes() {
@@ -54,7 +54,7 @@ class WrongClockTest {
     @ValueSource(strings = {"5 minutes", "{cron: '*/5 * * * *'}"})
     void aScheduleGoesOnWarmOrCold(String trigger) {
         Project project = new Project(folder).tables("out: {" + FILES + ", trigger: " + trigger + "}");
-        try (Pipeline warm = project.open()) {
+        try (PipelineRuntime warm = project.open()) {
             tick(project, warm, 0);
             tick(project.file(event("a", "x", 0, 0)), warm, DAY);
             tick(project.file(event("b", "x", 0, 0)), warm, 5);
@@ -70,8 +70,8 @@ class WrongClockTest {
     void aWarmProcessStillNoticesAPauseAndClearsAnError() {
         Project project = new Project(folder).tables("out: {" + FILES + "}");
         Location checkpoint = project.environment().storage().resolve("lake/_checkpoints/out", folder);
-        try (Pipeline warm = project.open();
-                Pipeline other = project.open()) {
+        try (PipelineRuntime warm = project.open();
+                PipelineRuntime other = project.open()) {
             tick(project, warm, DAY);
             new LastError(0, "Another process failed.").write(checkpoint);
             tick(project, warm, 1);
@@ -86,7 +86,7 @@ class WrongClockTest {
     @Test
     void vacuumAndRetentionGoOn() {
         Project project = new Project(folder).tables("out: {" + FILES + ", retain: {column: t, for: 1 day}}");
-        try (Pipeline warm = project.open()) {
+        try (PipelineRuntime warm = project.open()) {
             tick(project, warm, 0);
             tick(project, warm, 30 * DAY);
             Path orphan = project.write("lake/_checkpoints/out/state/orphan.parquet", new byte[1]);

@@ -3,7 +3,7 @@ package io.silt.internal.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.source.BatchLimits;
 import io.silt.internal.storage.Lease;
 import io.silt.testing.MemoryHub;
@@ -24,8 +24,8 @@ class TriggerTest {
 
     private static String tickAt(Project project, double minutes, String table) {
         project.clock.set(Project.at(minutes));
-        try (Pipeline pipeline = project.open()) {
-            pipeline.tick(() -> false);
+        try (PipelineRuntime pipeline = project.open()) {
+            pipeline.runDueAndMaintain(() -> false);
         }
         return String.join("", project.rows(table, "body"));
     }
@@ -70,12 +70,12 @@ class TriggerTest {
                 .file("a");
         hub.send(1, Project.at(2), "b");
         project.clock.set(Project.at(5));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             assertThat(pipeline.status())
                     .extracting(table -> table.name() + " " + table.lag())
                     .containsExactly("raw PT5M", "bronze PT3M", "copy PT0S");
             assertThat(folder.resolve("lake")).doesNotExist();
-            pipeline.tick(() -> false);
+            pipeline.runDueAndMaintain(() -> false);
             assertThat(pipeline.status())
                     .extracting(table -> table.rows() + " " + table.lag())
                     .containsOnly("1 PT0S");
@@ -112,8 +112,8 @@ class TriggerTest {
                 .file("c")
                 .with(environment -> environment.withLimits(new BatchLimits(1, 1 << 30, 1000)));
         project.clock.set(Project.at(0));
-        try (Pipeline pipeline = project.open()) {
-            pipeline.tick(() -> !project.progress.isEmpty());
+        try (PipelineRuntime pipeline = project.open()) {
+            pipeline.runDueAndMaintain(() -> !project.progress.isEmpty());
         }
         assertThat(project.rows("raw", "body")).containsExactly("a");
         assertThat(tickAt(project, 1, "raw")).isEqualTo("abc");
@@ -128,7 +128,8 @@ class TriggerTest {
                 .file("b")
                 .tables(
                         "raw: {from: {files: {path: inbox, maxFilesPerTrigger: 1}}, trigger: availableNow}\ncopy: {from: raw, trigger: availableNow}");
-        try (Pipeline pipeline = project.open(project.environment().withListener(batch -> project.file("more")))) {
+        try (PipelineRuntime pipeline =
+                project.open(project.environment().withListener(batch -> project.file("more")))) {
             pipeline.run(() -> false);
         }
         assertThat(project.rows("copy", "body")).containsExactly("a", "b");

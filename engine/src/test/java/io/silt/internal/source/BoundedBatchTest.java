@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.StateFile;
 import io.silt.internal.execution.Environment;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.storage.LocalStorage;
 import io.silt.internal.storage.Location;
 import io.silt.testing.Project;
@@ -66,7 +66,7 @@ class BoundedBatchTest {
                         + "}");
         for (boolean finished = false; !finished; ) {
             int before = project.progress.size();
-            try (Pipeline pipeline = project.open()) {
+            try (PipelineRuntime pipeline = project.open()) {
                 finished = pipeline.runAvailableNow(() -> project.progress.size() >= before + 4);
             }
         }
@@ -81,7 +81,7 @@ class BoundedBatchTest {
                 .tables(RAW + "out: {from: raw, " + Project.PARSE + ", dedup: [id], " + WATERMARK + "}")
                 .run();
         project.fileIn("inbox", shuffled(0, 45));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.catchUpTable("raw", () -> false);
         }
         assertAllOnTime(project.with(rowsPerBatch(10)).run(), 45, 10);

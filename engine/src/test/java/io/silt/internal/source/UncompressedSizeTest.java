@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.silt.internal.delta.maintenance.Compaction;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.ingest.hub.HubEvent;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
@@ -68,7 +68,7 @@ class UncompressedSizeTest {
                     String key = random.nextInt(20) == 0 ? LARGE : "k";
                     hub.send(random.nextInt(2), at(minute), event("e" + sent, key, minute, 1));
                 }
-                try (Pipeline pipeline = project.open()) {
+                try (PipelineRuntime pipeline = project.open()) {
                     pipeline.catchUpTable("raw", () -> false);
                 }
             }
@@ -94,9 +94,9 @@ class UncompressedSizeTest {
             events.add(new HubEvent(i, null, at(0), zipped.toByteArray(), null, Map.of(), Map.of()));
         }
         Project project = limited(new Project(folder)).tables(HUB + "out: {from: raw, " + Project.PARSE + "}");
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.ingest("hub", "0", events);
-            pipeline.advance(() -> false);
+            pipeline.runDownstream(() -> false);
         }
         assertThat(batches(project)).containsExactly(1L, 1L, 1L, 1L);
     }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.source.SourceSpec;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.nio.file.Path;
@@ -75,11 +75,11 @@ class UnionTest {
         hubs.get("East").send(0, at(1), event("a", "x", 1, 0));
         HubEvent west = hubs.get("EventHub").send(0, at(60), event("b", "x", 60, 0));
         HubEvent later = hubs.get("EventHub").send(0, at(61), event("c", "x", 61, 0));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.ingest("hub", "0", List.of(west, later));
-            pipeline.advance(() -> false);
+            pipeline.runDownstream(() -> false);
             assertThat(project.rows("silver", "id")).contains("b");
-            pipeline.tick(() -> false);
+            pipeline.runDueAndMaintain(() -> false);
         }
         assertThat(project.rows("silver_raw_east", "sequenceNumber")).containsExactly("0");
         assertThat(project.rows("gold", "window_start, n")).containsExactly("10:00 1");

@@ -9,9 +9,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.checkpoint.BatchHistory;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.execution.Environment;
-import io.silt.internal.execution.Gate;
+import io.silt.internal.execution.TableOwnership;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Micros;
 import io.silt.testing.MemoryHub;
@@ -43,7 +43,7 @@ class InspectionTest {
             }
             call.run();
         });
-        try (Pipeline pipeline = project.open(watched)) {
+        try (PipelineRuntime pipeline = project.open(watched)) {
             JsonNode tables = pipeline.inspect(Inspection.Depth.STATUS).toJson().path("tables");
             assertThat(changes).isEmpty();
             return tables;
@@ -83,7 +83,7 @@ class InspectionTest {
                 .file("{\"id\":\"a\"}", "{\"id\":\"b\"}")
                 .run();
         assertThat(reasons(project)).containsExactly("all 2 rows so far were quarantined (no_event_time)");
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.restartTable("out");
         }
         assertThat(reasons(project)).containsExactly("is being rebuilt");
@@ -101,7 +101,7 @@ class InspectionTest {
 
         hub.send(3, Project.at(2), "b");
         project.clock.set(Project.at(42));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             assertThat(reasons(project))
                     .startsWith("its partition 3 is 40 minutes behind")
                     .endsWith("waits for bronze, whose partition 3 is 40 minutes behind");
@@ -130,12 +130,12 @@ class InspectionTest {
         Project project = new Project(folder)
                 .table("sql: SELECT k::INTEGER AS n FROM input\nonError: fail")
                 .file(event("a", "AccountKey=hunter2; opensesame", 1, 1));
-        Environment owner = with(project, Map.of(Gate.DEPLOYMENT, "prod", "KAFKA_PASSWORD", "opensesame"));
-        try (Pipeline pipeline = project.open(owner)) {
-            assertThatThrownBy(() -> pipeline.tick(() -> false)).hasMessageContaining("Could not convert");
+        Environment owner = with(project, Map.of(TableOwnership.DEPLOYMENT, "prod", "KAFKA_PASSWORD", "opensesame"));
+        try (PipelineRuntime pipeline = project.open(owner)) {
+            assertThatThrownBy(() -> pipeline.runDueAndMaintain(() -> false)).hasMessageContaining("Could not convert");
         }
         project.clock.advance(Duration.ofMinutes(5));
-        try (Pipeline foreign = project.open()) {
+        try (PipelineRuntime foreign = project.open()) {
             assertThatThrownBy(() -> foreign.runDue(() -> false)).hasMessageContaining("belongs to the deployment");
         }
         Path stored = folder.resolve("lake/_checkpoints/out/error.json");
@@ -145,9 +145,9 @@ class InspectionTest {
         assertThat(out.at("/lastError/time").asText()).isEqualTo("2026-03-02T00:00:00Z");
         assertThat(out.at("/lastError/message").asText()).contains("Could not convert");
 
-        try (Pipeline pipeline = project.table("sql: SELECT TRY_CAST(k AS INTEGER) AS n FROM input")
+        try (PipelineRuntime pipeline = project.table("sql: SELECT TRY_CAST(k AS INTEGER) AS n FROM input")
                 .open(owner)) {
-            pipeline.tick(() -> false);
+            pipeline.runDueAndMaintain(() -> false);
         }
         assertThat(stored).doesNotExist();
         assertThat(tables(project).at("/0/condition").asText()).isEqualTo("ok");
@@ -158,7 +158,8 @@ class InspectionTest {
         BatchRecord record = BatchRecord.first(
                 0, new BatchRecord.Query("id", "t", Map.of(), false, Micros.NEVER, Micros.NEVER), Project.TEN);
         for (int batch = 0; batch < 200; batch++) {
-            record = record.next(Project.TEN, Map.of(), record.clock().notBefore(Micros.of(Project.TEN)), Map.of())
+            record = record.next(
+                            Project.TEN, Map.of(), record.watermarkState().notBefore(Micros.of(Project.TEN)), Map.of())
                     .measured(100_000, 100_000, 0, Map.of(), 1_000_000_000);
         }
         String stored = Json.write(record);

@@ -3,8 +3,8 @@ package io.silt.internal.delta.commit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.silt.internal.delta.protocol.Change;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.Protocol;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.delta.protocol.TableMetadata;
@@ -17,7 +17,7 @@ import java.util.function.BiConsumer;
 final class Actions {
     private Actions() {}
 
-    static byte[] of(Snapshot base, Protocol protocol, Change change, Instant now) {
+    static byte[] of(Snapshot base, Protocol protocol, PendingCommit change, Instant now) {
         StringBuilder lines = new StringBuilder(change.commitInfo(base.version(), now)).append('\n');
         BiConsumer<String, ObjectNode> action = (kind, json) ->
                 lines.append(Json.write(Json.object().set(kind, json))).append('\n');
@@ -25,7 +25,7 @@ final class Actions {
             action.accept("protocol", protocol.toJson());
         }
         Optional.ofNullable(change.metadata()).ifPresent(metadata -> action.accept("metaData", json(metadata)));
-        change.marks()
+        change.txnVersions()
                 .forEach((id, version) ->
                         action.accept("txn", Json.object().put("appId", id).put("version", version)));
         boolean dataChange = change.kind().changesData();

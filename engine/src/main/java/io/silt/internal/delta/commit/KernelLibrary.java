@@ -17,7 +17,7 @@ import io.delta.kernel.transaction.CreateTableTransactionBuilder;
 import io.delta.kernel.transaction.DataLayoutSpec;
 import io.delta.kernel.utils.CloseableIterable;
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.Change;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.Protocol;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.delta.protocol.TableMetadata;
@@ -40,7 +40,7 @@ public final class KernelLibrary implements LogLibrary {
     }
 
     @Override
-    public boolean commit(LogFiles.Segment log, Snapshot base, Change change, Instant now) {
+    public boolean commit(LogFiles.Segment log, Snapshot base, PendingCommit change, Instant now) {
         TableMetadata metadata = change.metadataAfter(base);
         Protocol protocol = metadata.hasChangeFeed() ? base.protocol().withChangeFeed() : base.protocol();
         byte[] content = Actions.of(base, protocol, change, now);

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.Commit;
+import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.storage.DamagedFileException;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StoredObject;
@@ -94,10 +94,10 @@ public final class LogFiles {
     }
 
     /** The actions of a version's file. */
-    public Commit parse(long version, byte[] content) {
+    public LogEntry parse(long version, byte[] content) {
         try {
             if (content.length > 0) {
-                return Commit.parse(version, content);
+                return LogEntry.parse(version, content);
             }
             throw damaged(version, null);
         } catch (UncheckedIOException e) {

@@ -1,6 +1,6 @@
 package io.silt.internal.delta.commit;
 
-import io.silt.internal.delta.protocol.Change;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.Snapshot;
 import java.time.Instant;
 
@@ -12,5 +12,5 @@ public interface LogLibrary {
      * @return false if another writer took that version
      * @throws StorageException if the outcome is unknown
      */
-    boolean commit(LogFiles.Segment log, Snapshot base, Change change, Instant now);
+    boolean commit(LogFiles.Segment log, Snapshot base, PendingCommit change, Instant now);
 }

@@ -11,8 +11,8 @@ import io.delta.standalone.actions.SetTransaction;
 import io.delta.standalone.types.DataType;
 import io.delta.standalone.types.StructType;
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.Change;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.util.Json;
@@ -36,7 +36,7 @@ public final class StandaloneLibrary implements LogLibrary {
     }
 
     @Override
-    public boolean commit(LogFiles.Segment log, Snapshot base, Change change, Instant now) {
+    public boolean commit(LogFiles.Segment log, Snapshot base, PendingCommit change, Instant now) {
         context.show(log, change.commitInfo(base.version(), now));
         try {
             Threads.withOwnClassLoader(() -> run(actions(change, now)));
@@ -67,7 +67,7 @@ public final class StandaloneLibrary implements LogLibrary {
         }
     }
 
-    private static List<Action> actions(Change change, Instant now) {
+    private static List<Action> actions(PendingCommit change, Instant now) {
         List<Action> actions = new ArrayList<>();
         TableMetadata metadata = change.metadata();
         if (metadata != null) {
@@ -82,7 +82,7 @@ public final class StandaloneLibrary implements LogLibrary {
                     .build());
         }
         // Without a time of last update, no engine ever expires a mark.
-        change.marks().forEach((id, version) -> actions.add(new SetTransaction(id, version, Optional.empty())));
+        change.txnVersions().forEach((id, version) -> actions.add(new SetTransaction(id, version, Optional.empty())));
         boolean dataChange = change.kind().changesData();
         change.removed()
                 .forEach(file -> actions.add(new RemoveFile(

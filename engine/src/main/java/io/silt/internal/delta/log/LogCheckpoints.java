@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.delta.commit.LogFiles;
-import io.silt.internal.delta.protocol.Commit;
+import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.ParquetFile;
 import io.silt.internal.sql.Session;
@@ -52,8 +52,8 @@ public final class LogCheckpoints {
     }
 
     /** The actions of a segment's checkpoint, without its tombstones. */
-    Commit read(LogFiles.Segment log) {
-        Commit.Builder actions = new Commit.Builder();
+    LogEntry read(LogFiles.Segment log) {
+        LogEntry.Builder actions = new LogEntry.Builder();
         session.forEach(
                 "SELECT to_json(action)::VARCHAR FROM (" + stored(log) + ") action WHERE remove IS NULL",
                 row -> actions.add(Json.parse(row.getString(1))));
@@ -98,7 +98,7 @@ public final class LogCheckpoints {
     }
 
     private static void append(DuckDBAppender rows, long version, byte[] content) throws SQLException {
-        for (String line : Commit.lines(content).toList()) {
+        for (String line : LogEntry.lines(content).toList()) {
             rows.beginRow().append(version).append(line).endRow();
         }
     }
@@ -121,7 +121,7 @@ public final class LogCheckpoints {
                         files.folder().child(part.name()).read().orElseThrow(() -> files.missing(log.checkpoint()));
                 String lines = session.load("version BIGINT, line VARCHAR", rows -> append(rows, 0, content));
                 queries.add("SELECT * EXCLUDE (version) FROM (" + parsed(lines) + ")");
-                Commit.lines(content)
+                LogEntry.lines(content)
                         .map(line -> Json.parse(line).at("/sidecar/path"))
                         .filter(JsonNode::isTextual)
                         .forEach(path -> sidecars.add(path.asText()));

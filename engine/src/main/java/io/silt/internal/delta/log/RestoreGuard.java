@@ -1,9 +1,9 @@
 package io.silt.internal.delta.log;
 
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.Commit;
 import io.silt.internal.delta.protocol.DataFile;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogEntry;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.pipeline.TableOptions;
 import io.silt.internal.storage.Location;
@@ -21,13 +21,13 @@ final class RestoreGuard {
     private RestoreGuard() {}
 
     /** Looks at the commits of other engines since Silt's last. */
-    static void check(Snapshot now, Location table, LongFunction<Commit> commits) {
-        long last = now.mark(SiltMarks.VERSION).orElse(now.version());
+    static void check(Snapshot now, Location table, LongFunction<LogEntry> commits) {
+        long last = now.txnVersion(LogKeys.VERSION).orElse(now.version());
         Set<String> sinceSilt = new HashSet<>();
         Set<String> byRestores = new HashSet<>();
         long restore = -1;
         for (long version = last + 1; version <= now.version(); version++) {
-            Commit commit = commits.apply(version);
+            LogEntry commit = commits.apply(version);
             toggle(sinceSilt, commit);
             if (commit.operation().equals("RESTORE")) {
                 restore = byRestores.isEmpty() ? version : restore;
@@ -46,7 +46,7 @@ final class RestoreGuard {
                                     restore,
                                     table,
                                     restore - 1,
-                                    now.property(SiltMarks.HUB).isPresent()
+                                    now.property(LogKeys.HUB).isPresent()
                                             ? ""
                                             : "; or rebuild the table with silt refresh",
                                     TableOptions.ACCEPT_RESTORE));
@@ -54,7 +54,7 @@ final class RestoreGuard {
     }
 
     /** Keeps the files whose presence has changed, so that a commit and its undoing cancel out. */
-    private static void toggle(Set<String> changed, Commit commit) {
+    private static void toggle(Set<String> changed, LogEntry commit) {
         Stream.concat(commit.removed().stream(), commit.added().stream())
                 .map(DataFile::key)
                 .forEach(key -> {

@@ -6,13 +6,13 @@ import io.silt.internal.delta.commit.KernelLibrary;
 import io.silt.internal.delta.commit.LogFiles;
 import io.silt.internal.delta.commit.LogLibrary;
 import io.silt.internal.delta.commit.StandaloneLibrary;
-import io.silt.internal.delta.protocol.Change;
-import io.silt.internal.delta.protocol.Commit;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.LogEntry;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.Protocol;
 import io.silt.internal.delta.protocol.Retention;
 import io.silt.internal.delta.protocol.SchemaJson;
-import io.silt.internal.delta.protocol.SiltMarks;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.pipeline.TableOptions;
@@ -61,7 +61,7 @@ public final class TransactionLog {
     private @Nullable LogLibrary standalone;
     private @Nullable LogLibrary kernel;
     private LogFiles.Segment segment = LogFiles.Segment.EMPTY;
-    private volatile Replay current = new Replay();
+    private volatile FileSnapshot current = new FileSnapshot();
     private byte[] lastCommit = new byte[0];
     private @Nullable String soundSchema;
     private long nextCheckpointTry;
@@ -101,13 +101,13 @@ public final class TransactionLog {
         files.forget();
         standalone = null;
         kernel = null;
-        current = new Replay();
+        current = new FileSnapshot();
         nextCheckpointTry = 0;
         unrestored = -1;
         Optional<LogFiles.Segment> noted =
                 files.notedCheckpoint().filter(log -> files.read(log.version()).isPresent());
         segment = noted.orElseGet(() -> files.segment(Long.MAX_VALUE));
-        Replay loaded = replay(segment);
+        FileSnapshot loaded = replay(segment);
         lastCommit = segment.version() < 0 ? new byte[0] : files.require(segment.version());
         current = loaded;
         if (noted.isEmpty()) {
@@ -141,11 +141,11 @@ public final class TransactionLog {
     }
 
     /** The table at a version that {@link #update} has returned, or an earlier one. */
-    public synchronized Replay at(long version) {
+    public synchronized FileSnapshot at(long version) {
         if (version == current.snapshot.version()) {
             return current.copy();
         }
-        Replay earlier = replay(
+        FileSnapshot earlier = replay(
                 version >= segment.checkpoint() && version < segment.version()
                         ? segment.through(version)
                         : files.segment(version));
@@ -157,7 +157,7 @@ public final class TransactionLog {
     }
 
     /** The table as it is now, with its files. */
-    public synchronized Replay latest() {
+    public synchronized FileSnapshot latest() {
         return at(update().version());
     }
 
@@ -174,12 +174,12 @@ public final class TransactionLog {
     }
 
     /** What one version changed. */
-    public Commit commitAt(long version) {
+    public LogEntry commitAt(long version) {
         return files.parse(version, files.require(version));
     }
 
     /** When a commit was made: as its writer noted, or else when its file was stored. */
-    public Instant timeOf(Commit commit) {
+    public Instant timeOf(LogEntry commit) {
         JsonNode noted = commit.info().has("inCommitTimestamp")
                 ? commit.info().path("inCommitTimestamp")
                 : commit.info().path("timestamp");
@@ -211,8 +211,8 @@ public final class TransactionLog {
         }
     }
 
-    private Replay replay(LogFiles.Segment log) {
-        Replay replay = new Replay();
+    private FileSnapshot replay(LogFiles.Segment log) {
+        FileSnapshot replay = new FileSnapshot();
         if (log.checkpoint() >= 0) {
             try (Session session = database.newSession()) {
                 replay.apply(new LogCheckpoints(files, session).read(log));
@@ -231,11 +231,11 @@ public final class TransactionLog {
      * @return the table after the commit, or as the plan last saw it
      * @throws StorageException if the outcome is unknown; the change's files must then be left in place
      */
-    public synchronized Snapshot commit(Function<Snapshot, Optional<Change>> plan) {
+    public synchronized Snapshot commit(Function<Snapshot, Optional<PendingCommit>> plan) {
         for (int conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
             long checked = clock.millis();
             Snapshot base = update();
-            Optional<Change> change = plan.apply(base);
+            Optional<PendingCommit> change = plan.apply(base);
             if (change.isEmpty()) {
                 return base;
             }
@@ -258,16 +258,16 @@ public final class TransactionLog {
         if (base >= 0
                 && Math.abs(clock.millis() - checked) > TRUSTED_CHECK.toMillis()
                 && storedAt(base).isEmpty()) {
-            current = new Replay();
+            current = new FileSnapshot();
             throw new StorageException(
                     "The log of " + table + " was cut during a commit, whose outcome is unknown. Try again.", null);
         }
     }
 
-    private boolean write(Snapshot base, Change change) {
+    private boolean write(Snapshot base, PendingCommit change) {
         TableMetadata metadata = change.metadataAfter(base);
         base.protocol().requireWritable(table, metadata);
-        if (change.kind() != Change.Kind.REPLACE_TABLE) {
+        if (change.kind() != PendingCommit.Kind.REPLACE_TABLE) {
             requireUnrestored(base.with(metadata));
         }
         if (change.kind().changesData()
@@ -277,25 +277,25 @@ public final class TransactionLog {
                     .formatted(table, TableOptions.APPEND_ONLY));
         }
         adoptCheckpoint();
-        boolean streamed =
-                !change.marks().isEmpty() || base.mark(SiltMarks.VERSION).isPresent();
+        boolean streamed = !change.txnVersions().isEmpty()
+                || base.txnVersion(LogKeys.VERSION).isPresent();
         try {
             return library(base, change)
                     .commit(
                             segment,
                             base,
-                            streamed ? change.withMark(SiltMarks.VERSION, base.version() + 1) : change,
+                            streamed ? change.withMark(LogKeys.VERSION, base.version() + 1) : change,
                             clock.instant());
         } catch (StorageException e) {
             throw e;
         } catch (SiltException e) {
             // The checkpoint that the library was shown may have been removed since.
-            current = new Replay();
+            current = new FileSnapshot();
             throw e;
         }
     }
 
-    private LogLibrary library(Snapshot base, Change change) {
+    private LogLibrary library(Snapshot base, PendingCommit change) {
         // To change the metadata, Standalone would load the table's whole state, which may not fit in memory.
         boolean alters = base.exists() && change.metadata() != null;
         if (alters
@@ -352,7 +352,7 @@ public final class TransactionLog {
     }
 
     /** A version of the table with its files. */
-    public static final class Replay {
+    public static final class FileSnapshot {
         private volatile Snapshot snapshot = Snapshot.ABSENT;
         private final Map<String, DataFile> live = new LinkedHashMap<>();
 
@@ -368,14 +368,14 @@ public final class TransactionLog {
             return live.containsKey(file.key());
         }
 
-        private void apply(Commit commit) {
+        private void apply(LogEntry commit) {
             commit.removed().forEach(file -> live.remove(file.key()));
             commit.added().forEach(file -> live.put(file.key(), file));
             snapshot = snapshot.then(commit);
         }
 
-        private Replay copy() {
-            Replay copy = new Replay();
+        private FileSnapshot copy() {
+            FileSnapshot copy = new FileSnapshot();
             copy.snapshot = snapshot;
             copy.live.putAll(live);
             return copy;

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import io.silt.internal.delta.log.TransactionLog;
-import io.silt.internal.delta.protocol.Change;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.delta.table.FileWriter;
@@ -60,7 +60,7 @@ public final class Compaction {
 
     /** Merges what is worth it or, if {@code thorough}, all that can be. */
     public Result run(boolean thorough, BooleanSupplier stop) {
-        TransactionLog.Replay version = table.log().latest();
+        TransactionLog.FileSnapshot version = table.log().latest();
         TableMetadata metadata = version.snapshot().metadata();
         int removed = 0;
         int added = 0;
@@ -176,7 +176,7 @@ public final class Compaction {
         table.log().commit(snapshot -> {
             applies.set(group.stream().allMatch(table.log().at(snapshot.version())::has));
             return applies.get()
-                    ? Optional.of(new Change(Change.Kind.OPTIMIZE, null, merged, group, Map.of()))
+                    ? Optional.of(new PendingCommit(PendingCommit.Kind.OPTIMIZE, null, merged, group, Map.of()))
                     : Optional.empty();
         });
         return applies.get();

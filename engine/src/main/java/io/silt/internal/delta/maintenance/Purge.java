@@ -7,9 +7,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.delta.commit.LogFiles;
 import io.silt.internal.delta.log.LogCheckpoints;
 import io.silt.internal.delta.log.TransactionLog;
-import io.silt.internal.delta.protocol.Change;
-import io.silt.internal.delta.protocol.Commit;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.LogEntry;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.sql.Session;
@@ -55,7 +55,8 @@ public final class Purge {
         this.table = table;
         this.session = session;
         this.version = table.log()
-                .commit(snapshot -> Optional.of(new Change(Change.Kind.PURGE, null, List.of(), List.of(), Map.of())))
+                .commit(snapshot ->
+                        Optional.of(new PendingCommit(PendingCommit.Kind.PURGE, null, List.of(), List.of(), Map.of())))
                 .version();
         this.committed = System.nanoTime();
     }
@@ -101,7 +102,7 @@ public final class Purge {
         return doubtful;
     }
 
-    private static Stream<String> written(Commit commit) {
+    private static Stream<String> written(LogEntry commit) {
         return Stream.concat(commit.added().stream(), commit.changeFiles().stream())
                 .map(DataFile::key);
     }

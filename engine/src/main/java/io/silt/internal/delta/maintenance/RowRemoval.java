@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
 import io.silt.internal.delta.log.TransactionLog;
-import io.silt.internal.delta.protocol.Change;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.delta.table.BoundsCondition;
 import io.silt.internal.delta.table.ChangeFeed;
@@ -41,10 +41,10 @@ public final class RowRemoval {
     }
 
     /** Commits the removal, if any row is to go, and returns how many did. */
-    public long commit(Change.Kind kind, Map<String, Long> marks) {
+    public long commit(PendingCommit.Kind kind, Map<String, Long> txnVersions) {
         // Most of the work is done before the commit routine, which holds up this process's other writers.
         long start = System.nanoTime();
-        TransactionLog.Replay seen = table.log().latest();
+        TransactionLog.FileSnapshot seen = table.log().latest();
         plan(seen.files(), table.metadata(seen.snapshot()), true);
         table.log()
                 .commit(snapshot -> Optional.of(
@@ -53,8 +53,8 @@ public final class RowRemoval {
                         .map(rewrite -> System.nanoTime() - start < Purge.IN_FLIGHT.toNanos() / 2
                                 ? rewrite
                                 : requireStored(rewrite))
-                        .map(rewrite ->
-                                new Change(kind, null, rewrite.kept(), rewrite.replaced(), rewrite.changes(), marks)));
+                        .map(rewrite -> new PendingCommit(
+                                kind, null, rewrite.kept(), rewrite.replaced(), rewrite.changes(), txnVersions)));
         return rows;
     }
 
@@ -95,7 +95,7 @@ public final class RowRemoval {
     }
 
     /** A query for the rows that would go. */
-    public String matching(TransactionLog.Replay version) {
+    public String matching(TransactionLog.FileSnapshot version) {
         TableMetadata metadata = table.metadata(version.snapshot());
         return "FROM (" + table.read(session, metadata, candidates(version.files(), metadata)) + ") WHERE " + condition;
     }

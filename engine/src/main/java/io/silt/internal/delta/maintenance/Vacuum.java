@@ -5,8 +5,8 @@ import static io.silt.internal.sql.Sql.literal;
 import io.silt.internal.delta.commit.LogFiles;
 import io.silt.internal.delta.log.LogCheckpoints;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.delta.protocol.Retention;
-import io.silt.internal.delta.protocol.SiltMarks;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.sql.Session;
@@ -87,7 +87,7 @@ public final class Vacuum {
                     .reduce(
                             Math.min(
                                     log.checkpoint(),
-                                    snapshot.mark(SiltMarks.VERSION).orElse(snapshot.version())),
+                                    snapshot.txnVersion(LogKeys.VERSION).orElse(snapshot.version())),
                             Math::min);
             return new Garbage(
                     data.stream()

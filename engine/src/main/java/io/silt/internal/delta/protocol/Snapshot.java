@@ -15,15 +15,16 @@ import org.jspecify.annotations.Nullable;
  * @param metadata null while the table does not exist
  * @param marks the latest {@code txn} version of each application id
  */
-public record Snapshot(long version, @Nullable TableMetadata metadata, Protocol protocol, Map<String, Long> marks) {
+public record Snapshot(
+        long version, @Nullable TableMetadata metadata, Protocol protocol, Map<String, Long> txnVersions) {
     public static final Snapshot ABSENT = new Snapshot(-1, null, Protocol.BASIC, Map.of());
 
     public boolean exists() {
         return metadata != null;
     }
 
-    public OptionalLong mark(String id) {
-        Long version = marks.get(id);
+    public OptionalLong txnVersion(String id) {
+        Long version = txnVersions.get(id);
         return version == null ? OptionalLong.empty() : OptionalLong.of(version);
     }
 
@@ -32,12 +33,12 @@ public record Snapshot(long version, @Nullable TableMetadata metadata, Protocol 
     }
 
     public Snapshot with(TableMetadata other) {
-        return new Snapshot(version, other, protocol, marks);
+        return new Snapshot(version, other, protocol, txnVersions);
     }
 
-    public Snapshot then(Commit commit) {
-        Map<String, Long> merged = new HashMap<>(marks);
-        merged.putAll(commit.marks());
+    public Snapshot then(LogEntry commit) {
+        Map<String, Long> merged = new HashMap<>(txnVersions);
+        merged.putAll(commit.txnVersions());
         return new Snapshot(
                 commit.version(),
                 commit.metadata() == null ? metadata : commit.metadata(),

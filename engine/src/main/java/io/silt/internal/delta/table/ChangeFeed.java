@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.Commit;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Session;
@@ -47,12 +47,12 @@ public final class ChangeFeed {
             throw new SiltException("The changes cannot start at version %s and end at %s.".formatted(first, last));
         }
         TableMetadata metadata = table.metadata(table.log().at(last).snapshot());
-        List<Commit> commits = LongStream.rangeClosed(first, last)
+        List<LogEntry> commits = LongStream.rangeClosed(first, last)
                 .mapToObj(table.log()::commitAt)
                 .toList();
 
         requireOn(metadata, last, table);
-        for (Commit commit : commits) {
+        for (LogEntry commit : commits) {
             if (commit.metadata() != null) {
                 requireOn(commit.metadata(), commit.version(), table);
                 if (commit.version() > first) {
@@ -81,7 +81,7 @@ public final class ChangeFeed {
     public static long start(DeltaTable table, History history) {
         long version = history.last();
         for (; version >= history.first(); version--) {
-            Commit commit = table.log().commitAt(version);
+            LogEntry commit = table.log().commitAt(version);
             if (files(table, commit).stream()
                     .anyMatch(file -> table.locate(file).stat().isEmpty())) {
                 break;
@@ -104,7 +104,7 @@ public final class ChangeFeed {
     }
 
     /** The files whose scan, with {@link #COLUMNS}, gives a commit's changes. Deleted rows come before inserted ones. */
-    public static List<DataFile> files(DeltaTable table, Commit commit) {
+    public static List<DataFile> files(DeltaTable table, LogEntry commit) {
         if (commit.changeFiles().isEmpty()
                 && commit.newData().isEmpty()
                 && commit.removedData().isEmpty()) {
@@ -127,7 +127,7 @@ public final class ChangeFeed {
                 .toList();
     }
 
-    private static List<DataFile> asAdded(Commit commit, DeltaTable table) {
+    private static List<DataFile> asAdded(LogEntry commit, DeltaTable table) {
         Set<String> removed = commit.removedData().stream().map(DataFile::key).collect(toSet());
         return table.log().at(commit.version() - 1).files().stream()
                 .filter(file -> removed.contains(file.key()))

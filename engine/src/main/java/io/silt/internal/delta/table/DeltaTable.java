@@ -53,7 +53,7 @@ public record DeltaTable(Location location, TransactionLog log) {
     }
 
     /** A query for the rows of a version of the table. */
-    public String read(Session session, TransactionLog.Replay version) {
+    public String read(Session session, TransactionLog.FileSnapshot version) {
         return read(session, metadata(version.snapshot()), version.files());
     }
 

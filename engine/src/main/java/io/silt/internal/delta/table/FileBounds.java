@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.silt.internal.delta.protocol.ColumnMapping;
 import io.silt.internal.delta.protocol.DataFile;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
@@ -119,7 +119,7 @@ public final class FileBounds {
             case STRING ->
                 "CASE WHEN length(%1$s) < 32 THEN %1$s ELSE left(%1$s, 31) || repeat(chr(1114111), 2) END"
                         .formatted(stated);
-            case FLOAT, DOUBLE -> table.properties().containsKey(SiltMarks.OWNER) ? stated : typed("NULL", column);
+            case FLOAT, DOUBLE -> table.properties().containsKey(LogKeys.OWNER) ? stated : typed("NULL", column);
             default -> stated;
         };
     }

@@ -1,7 +1,7 @@
 package io.silt.internal.delta.table;
 
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.Commit;
+import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.pipeline.source.TablePoint;
 import io.silt.internal.schema.Schema;
@@ -74,7 +74,7 @@ public final class History {
         return "FROM "
                 + session.load(COLUMNS.definitions(), rows -> {
                     for (long version = last; version >= first && last - version < limit; version--) {
-                        Commit commit = table.log().commitAt(version);
+                        LogEntry commit = table.log().commitAt(version);
                         rows.beginRow()
                                 .append(version)
                                 .appendEpochMicros(Micros.of(table.log().timeOf(commit)))

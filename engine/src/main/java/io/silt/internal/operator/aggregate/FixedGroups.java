@@ -2,8 +2,8 @@ package io.silt.internal.operator.aggregate;
 
 import io.silt.OutputMode;
 import io.silt.internal.checkpoint.StateTable;
-import io.silt.internal.operator.Tick;
-import io.silt.internal.operator.Tray;
+import io.silt.internal.operator.BatchContext;
+import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
 import java.util.List;
@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Groups that a row belongs to for good: by keys alone, or by keys and windows. */
 final class FixedGroups implements Grouping {
-    private final Aggregation.Plan plan;
+    private final AggregateOperator.Plan plan;
     private final @Nullable FixedWindows window;
     private final boolean expires;
     private final List<String> stateKeys;
     private final StateTable groups;
 
-    FixedGroups(Aggregation.Plan plan, @Nullable FixedWindows window) {
+    FixedGroups(AggregateOperator.Plan plan, @Nullable FixedWindows window) {
         this.plan = plan;
         this.window = window;
         this.expires = window != null && plan.mode() != OutputMode.COMPLETE;
@@ -52,19 +52,19 @@ final class FixedGroups implements Grouping {
     }
 
     @Override
-    public Groups apply(String rows, Tick tick, Tray tray) {
+    public Groups apply(String rows, BatchContext batch, OperatorContext context) {
         String timely = window == null || !expires
                 ? rows
-                : plan.eventTime().withoutLate(rows, window.lastEnd() + " + " + plan.lag(), tick.watermark(), tray);
+                : plan.eventTime().withoutLate(rows, window.lastEnd() + " + " + plan.lag(), batch.watermark(), context);
         String added = plan.toState(
                         timely,
-                        some -> windowed(some, tick.watermark()),
-                        some -> plan.aggregates().prepare(some, stateKeys, tick.number()),
-                        tray)
+                        some -> windowed(some, batch.watermark()),
+                        some -> plan.aggregates().prepare(some, stateKeys, batch.number()),
+                        context)
                 .query();
-        tick.state().add(groups, added);
-        String all = "(" + tick.state().rows(groups) + ") UNION ALL BY NAME (" + added + ")";
-        String closed = "FROM (" + all + ") WHERE " + StateTable.EXPIRES + " <= " + tick.newWatermark();
+        batch.state().add(groups, added);
+        String all = "(" + batch.state().rows(groups) + ") UNION ALL BY NAME (" + added + ")";
+        String closed = "FROM (" + all + ") WHERE " + StateTable.EXPIRES + " <= " + batch.newWatermark();
         // Without keys there is one group, which SQL would also give for no rows at all.
         return switch (plan.keys().isEmpty() ? OutputMode.COMPLETE : plan.mode()) {
             case APPEND ->
@@ -72,8 +72,8 @@ final class FixedGroups implements Grouping {
                         closed,
                         closed,
                         plan.lag() == 0
-                                && !tick.state().mayExpire(groups, tick.newWatermark())
-                                && !tray.mayHaveTimesUpTo(tick.newWatermark()));
+                                && !batch.state().mayExpire(groups, batch.newWatermark())
+                                && !context.mayHaveTimesUpTo(batch.newWatermark()));
             case UPDATE ->
                 new Groups(
                         "FROM (" + all + ") state SEMI JOIN (" + added + ") changed ON "

@@ -4,8 +4,8 @@ import static io.silt.internal.sql.Sql.commas;
 
 import io.silt.internal.operator.FailingRows;
 import io.silt.internal.operator.FallibleQuery;
+import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.operator.Probe;
-import io.silt.internal.operator.Tray;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.Schema;
@@ -28,8 +28,8 @@ record GroupResults(Aggregates aggregates, Schema keys, Schema schema) {
      * @param changed the groups that a batch has changed or closed, by some of their keys. Any other that fails was
      *     quarantined by an earlier batch
      */
-    String of(String state, String changed, List<String> changedKeys, Tray tray) {
-        Session session = tray.session();
+    String of(String state, String changed, List<String> changedKeys, OperatorContext context) {
+        Session session = context.session();
         try {
             return session.materialize(results(state, keys.names())).query();
         } catch (QueryException failure) {
@@ -44,7 +44,7 @@ record GroupResults(Aggregates aggregates, Schema keys, Schema schema) {
                         keys.columns().isEmpty() ? "true" : commas(keys.columns(), Column::sql),
                         stored);
         FailingRows.Split split = new FailingRows("aggregate", ofGroups(stored, session), groups, session).split();
-        tray.derived(keys)
+        context.derived(keys)
                 .rejectAsError(
                         "FROM (%s) failed SEMI JOIN (%s) changed ON %s"
                                 .formatted(split.failed(), changed, Sql.sameKeys("failed", "changed", changedKeys)),

@@ -1,8 +1,8 @@
 package io.silt.internal.operator.aggregate;
 
 import io.silt.internal.checkpoint.StateTable;
-import io.silt.internal.operator.Tick;
-import io.silt.internal.operator.Tray;
+import io.silt.internal.operator.BatchContext;
+import io.silt.internal.operator.OperatorContext;
 
 /** How rows fall into groups over time, and when a group is written and forgotten. */
 public interface Grouping {
@@ -16,7 +16,7 @@ public interface Grouping {
     StateTable state();
 
     /** Moves the state on by one batch. */
-    Groups apply(String rows, Tick tick, Tray tray);
+    Groups apply(String rows, BatchContext batch, OperatorContext context);
 
     /**
      * What a batch has to write.

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import io.silt.OutputMode;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.delta.table.ChangeFeed;
-import io.silt.internal.operator.Tick;
-import io.silt.internal.operator.Tray;
+import io.silt.internal.operator.BatchContext;
+import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.schema.Column;
 import io.silt.internal.sql.Sql;
 import java.util.stream.Stream;
@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 final class RetractedGroups implements Grouping {
     private static final String WEIGHT = "_silt_weight";
 
-    private final Aggregation.Plan plan;
+    private final AggregateOperator.Plan plan;
     private final @Nullable FixedWindows windows;
     private final String values;
     private final StateTable counted;
 
-    RetractedGroups(Aggregation.Plan plan, @Nullable FixedWindows windows) {
+    RetractedGroups(AggregateOperator.Plan plan, @Nullable FixedWindows windows) {
         this.plan = plan;
         this.windows = windows;
         this.values = Stream.concat(
@@ -51,17 +51,17 @@ final class RetractedGroups implements Grouping {
     }
 
     @Override
-    public Groups apply(String rows, Tick tick, Tray tray) {
+    public Groups apply(String rows, BatchContext batch, OperatorContext context) {
         String sign = "CASE WHEN %s IN ('%s', '%s') THEN -1 ELSE 1 END"
                 .formatted(ChangeFeed.TYPE, ChangeFeed.DELETE, ChangeFeed.BEFORE_UPDATE);
         String added = plan.toState(
-                        tray.withSourceValue(rows, sign, WEIGHT),
+                        context.withSourceValue(rows, sign, WEIGHT),
                         this::windowed,
                         some -> net(plan.aggregates().evaluatingArguments(some)),
-                        tray)
+                        context)
                 .query();
-        tick.state().add(counted, added);
-        String all = "(" + tick.state().rows(counted) + ") UNION ALL BY NAME (" + added + ")";
+        batch.state().add(counted, added);
+        String all = "(" + batch.state().rows(counted) + ") UNION ALL BY NAME (" + added + ")";
         boolean upserts = plan.mode() == OutputMode.UPDATE && !plan.keys().isEmpty();
         String groups = upserts
                 ? "FROM (%s) state SEMI JOIN (%s) changed ON %s"

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.silt.OutputMode;
 import io.silt.internal.checkpoint.StateTable;
-import io.silt.internal.operator.Tick;
-import io.silt.internal.operator.Tray;
+import io.silt.internal.operator.BatchContext;
+import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.pipeline.step.WindowSpec;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
@@ -22,11 +22,11 @@ final class SessionGroups implements Grouping {
     private static final String ID = "_silt_id";
     private static final String CLOSED = "_silt_closed";
 
-    private final Aggregation.Plan plan;
+    private final AggregateOperator.Plan plan;
     private final long gap;
     private final StateTable fragments;
 
-    SessionGroups(Aggregation.Plan plan, WindowSpec.Sessions window) {
+    SessionGroups(AggregateOperator.Plan plan, WindowSpec.Sessions window) {
         this.plan = plan;
         this.gap = Micros.of(window.gap());
         String template = numbered(prepare(inSessions(plan.noRows()), 0), "0::BIGINT");
@@ -69,27 +69,30 @@ final class SessionGroups implements Grouping {
     }
 
     @Override
-    public Groups apply(String rows, Tick tick, Tray tray) {
+    public Groups apply(String rows, BatchContext batch, OperatorContext context) {
         boolean forgets = plan.mode() != OutputMode.COMPLETE;
         String timely = forgets
                 ? plan.eventTime()
                         .withoutLate(
-                                rows, plan.eventTime().micros() + " + " + (gap + plan.lag()), tick.watermark(), tray)
+                                rows,
+                                plan.eventTime().micros() + " + " + (gap + plan.lag()),
+                                batch.watermark(),
+                                context)
                 : rows;
         Session.Table added = plan.toState(
-                timely, this::inSessions, some -> numbered(prepare(some, tick.number()), tick.uniqueId()), tray);
-        Session.Table sessions = tray.session()
+                timely, this::inSessions, some -> numbered(prepare(some, batch.number()), batch.uniqueId()), context);
+        Session.Table sessions = context.session()
                 .materialize(joinedUp("SELECT *, %s AS _silt_old_start FROM ((%s) UNION ALL BY NAME FROM %s)"
-                        .formatted(START, withoutClosed(tick.state().rows(fragments)), added)));
-        String closed = forgets ? "epoch_us(%s) + %s <= %s".formatted(END, plan.lag(), tick.newWatermark()) : "false";
+                        .formatted(START, withoutClosed(batch.state().rows(fragments)), added)));
+        String closed = forgets ? "epoch_us(%s) + %s <= %s".formatted(END, plan.lag(), batch.newWatermark()) : "false";
         String changed = "bool_or(%s >> 32 = %s) OVER (PARTITION BY %s)"
-                .formatted(ID, tick.number(), commas(plan.keys(), Sql::quote));
-        if (tray.session()
+                .formatted(ID, batch.number(), commas(plan.keys(), Sql::quote));
+        if (context.session()
                 .number("SELECT 1 FROM " + sessions + " WHERE NOT (" + closed + ") LIMIT 1")
                 .isEmpty()) {
-            tick.state().clear(fragments);
+            batch.state().clear(fragments);
         } else {
-            tick.state().add(fragments, additions(sessions, added, closed, changed, tick));
+            batch.state().add(fragments, additions(sessions, added, closed, changed, batch));
         }
         String ended = "FROM " + sessions + " WHERE " + closed;
         String grown = "FROM " + sessions + " QUALIFY " + changed;
@@ -103,7 +106,8 @@ final class SessionGroups implements Grouping {
     }
 
     /** Where the aggregates allow, one fragment replaces those of a session, or one that never pauses would grow for ever. */
-    private String additions(Session.Table sessions, Session.Table added, String closed, String changed, Tick tick) {
+    private String additions(
+            Session.Table sessions, Session.Table added, String closed, String changed, BatchContext batch) {
         String tombstones = "SELECT %s, %s, true AS %s FROM (%s)";
         if (!plan.aggregates().isMergeable()) {
             return withoutClosed("FROM " + added + " UNION ALL BY NAME "
@@ -112,8 +116,8 @@ final class SessionGroups implements Grouping {
         String folded = plan.aggregates()
                 .fold("FROM %s WHERE NOT (%s) QUALIFY %s".formatted(sessions, closed, changed), plan.keys());
         String replaced =
-                "FROM %s QUALIFY (%s OR %s) AND %s >> 32 < %s".formatted(sessions, closed, changed, ID, tick.number());
-        return numbered(neverExpiring(folded), tick.uniqueId()) + " UNION ALL BY NAME "
+                "FROM %s QUALIFY (%s OR %s) AND %s >> 32 < %s".formatted(sessions, closed, changed, ID, batch.number());
+        return numbered(neverExpiring(folded), batch.uniqueId()) + " UNION ALL BY NAME "
                 + tombstones.formatted(ID, StateTable.EXPIRES, CLOSED, replaced);
     }
 

@@ -90,6 +90,6 @@ public final class RecordFilter {
         String spelt = "list_filter(json_keys(%s), lambda _silt_key: lower(_silt_key) = lower(%s))[1]"
                 .formatted(json, literal(name));
         return "coalesce(json_extract(%1$s, %2$s), json_extract(%1$s, '/' || replace(replace(%3$s, '~', '~0'), '/', '~1')))"
-                .formatted(json, UsualShape.pointer(name), spelt);
+                .formatted(json, VectorizedTyper.pointer(name), spelt);
     }
 }

@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The text that one producer puts around its values. Where the extracted values, put back into it, give the body again,
- * that one comparison stands for all of {@link UsualRecords}' checks of keys, nesting and spelling.
+ * that one comparison stands for all of {@link VectorizedParser}' checks of keys, nesting and spelling.
  *
  * @param end the text after the last value
  */
@@ -71,7 +71,7 @@ record RecordTemplate(List<Slot> slots, String end) {
         return slots.isEmpty() ? Optional.empty() : Optional.of(new RecordTemplate(slots, body.substring(position)));
     }
 
-    /** Like {@link UsualRecords#typed}, where a record is usual only if it fits this template. */
+    /** Like {@link VectorizedParser#typed}, where a record is usual only if it fits this template. */
     String typed(String texts, ParseSpec spec) {
         ObjectNode structure = Json.object();
         List<String> pieces = new ArrayList<>();
@@ -80,12 +80,12 @@ record RecordTemplate(List<Slot> slots, String end) {
         List<String> checks = new ArrayList<>(List.of("NOT contains(_silt_text, '\\')"));
         for (Slot slot : slots) {
             Column column = slot.column;
-            UsualShape shape = new UsualShape(spec, column);
+            VectorizedTyper typer = new VectorizedTyper(spec, column);
             String text = "_silt_values." + column.sql();
             structure.put(column.name(), "VARCHAR");
             pieces.add(literal(slot.before));
             pieces.add(slot.quoted ? text : "coalesce(" + text + ", 'null')");
-            values.add((slot.quoted ? shape.valueOfString(text, column.type()) : shape.value(text, column.type(), 0))
+            values.add((slot.quoted ? typer.valueOfString(text, column.type()) : typer.value(text, column.type(), 0))
                     + " AS " + column.sql());
             checks.add("(%s IS NOT NULL%s)".formatted(column.sql(), slot.quoted ? "" : " OR " + text + " IS NULL"));
         }
@@ -102,6 +102,6 @@ record RecordTemplate(List<Slot> slots, String end) {
                         String.join(" AND ", checks),
                         String.join(", ", values),
                         literal(Json.write(structure)),
-                        UsualRecords.shallow(texts));
+                        VectorizedParser.shallow(texts));
     }
 }

@@ -27,7 +27,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a JSON record its declared types, whatever its shape. This is the definition of parsing; {@link UsualShape}
+ * Gives a JSON record its declared types, whatever its shape. This is the definition of parsing; {@link VectorizedTyper}
  * does the same in DuckDB for the records that need no thought.
  */
 final class RecordTyper {

@@ -14,12 +14,12 @@ public final class RescuedFields {
     public static Map<String, Long> count(String rows, Session session) {
         Map<String, Long> counts = new TreeMap<>();
         // Most batches have none, and to ask for that is cheaper than to plan the count.
-        if (session.number("SELECT 1 FROM (%s) WHERE %s IS NOT NULL LIMIT 1".formatted(rows, Parse.RESCUED))
+        if (session.number("SELECT 1 FROM (%s) WHERE %s IS NOT NULL LIMIT 1".formatted(rows, ParseOperator.RESCUED))
                 .isPresent()) {
             String byField = """
                     SELECT left(field, %s) AS field, count(*) AS n
                     FROM (SELECT unnest(coalesce(try(json_keys(%s)), ['%s'])) AS field FROM (%s) WHERE %2$s IS NOT NULL)
-                    GROUP BY 1""".formatted(LONGEST_NAME, Parse.RESCUED, FieldCounts.OTHERS, rows);
+                    GROUP BY 1""".formatted(LONGEST_NAME, ParseOperator.RESCUED, FieldCounts.OTHERS, rows);
             session.forEach(
                     """
                     SELECT CASE WHEN place <= %s THEN field ELSE '%s' END, sum(n)

@@ -3,8 +3,8 @@ package io.silt.internal.operator.stateless;
 import static io.silt.internal.sql.Sql.literal;
 import static java.util.stream.Collectors.joining;
 
+import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.operator.Quarantine;
-import io.silt.internal.operator.Tray;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
@@ -28,8 +28,8 @@ public final class KeyCheck {
     }
 
     /** A row has no identity if all its keys are null, or if one is null only because its value was rescued. */
-    public String apply(String rows, Tray tray) {
-        if (tray.session()
+    public String apply(String rows, OperatorContext context) {
+        if (context.session()
                 .number("SELECT 1 FROM (" + rows + ") WHERE " + areNull(" OR ") + " LIMIT 1")
                 .isEmpty()) {
             return rows;
@@ -46,11 +46,11 @@ public final class KeyCheck {
                                 areNull(" AND "),
                                 literal("The %s key %s is missing or null."
                                         .formatted(step, String.join(", ", keys.names()))));
-        String judged = tray.session()
+        String judged = context.session()
                 .materialize("SELECT * EXCLUDE (%1$s), %2$s AS _silt_detail FROM (%3$s) ORDER BY %4$s"
-                        .formatted(RESCUED, detail, tray.withRescued(rows, RESCUED), Lineage.ORDER))
+                        .formatted(RESCUED, detail, context.withRescued(rows, RESCUED), Lineage.ORDER))
                 .query();
-        tray.reject(judged, "_silt_detail IS NOT NULL", Quarantine.Reason.MALFORMED, "_silt_detail");
+        context.reject(judged, "_silt_detail IS NOT NULL", Quarantine.Reason.MALFORMED, "_silt_detail");
         return "SELECT * EXCLUDE (_silt_detail) FROM (" + judged + ") WHERE _silt_detail IS NULL";
     }
 

@@ -42,7 +42,7 @@ final class LookupReferences {
                 .flatMap(node -> node.at("/cte_map/map").valueStream())
                 .map(cte -> cte.path("key").asText().toLowerCase(Locale.ROOT))
                 .collect(Collectors.toCollection(HashSet::new));
-        own.add(SqlStep.INPUT);
+        own.add(SqlOperator.INPUT);
         for (ObjectNode node : Syntax.nodes(query).toList()) {
             String type = node.path("type").asText();
             if (type.equals("BASE_TABLE") && !own.contains(nameOf(node).toLowerCase(Locale.ROOT))) {
@@ -120,13 +120,13 @@ final class LookupReferences {
                 .map(table -> ", " + table.getKey() + " AS (" + table.getValue().query(lookups, session) + ")")
                 .collect(joining());
         UnaryOperator<String> withFiles = withFiles(lookups, session);
-        return (query, input) ->
-                "WITH %s AS (%s)%s SELECT * FROM (%s)".formatted(SqlStep.INPUT, input, others, withFiles.apply(query));
+        return (query, input) -> "WITH %s AS (%s)%s SELECT * FROM (%s)"
+                .formatted(SqlOperator.INPUT, input, others, withFiles.apply(query));
     }
 
     /** The names of the rendered query's columns, as it gives them. */
     List<String> describe(String query, String input, Lookups lookups, Session session) {
-        Map<String, String> relations = new LinkedHashMap<>(Map.of(SqlStep.INPUT, input));
+        Map<String, String> relations = new LinkedHashMap<>(Map.of(SqlOperator.INPUT, input));
         tables.forEach((name, lookup) -> relations.put(name, lookup.query(lookups, session)));
         relations.forEach((name, rows) -> session.execute("CREATE OR REPLACE TEMP VIEW " + name + " AS " + rows));
         return session.describe(withFiles(lookups, session).apply(query)).stream()

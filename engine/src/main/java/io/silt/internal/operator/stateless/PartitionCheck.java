@@ -3,7 +3,7 @@ package io.silt.internal.operator.stateless;
 import static io.silt.internal.sql.Sql.literal;
 import static java.util.stream.Collectors.joining;
 
-import io.silt.internal.operator.Tray;
+import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import java.util.List;
@@ -12,7 +12,7 @@ import java.util.List;
 public final class PartitionCheck {
     private PartitionCheck() {}
 
-    public static String apply(String rows, List<Column> partitionBy, Tray tray) {
+    public static String apply(String rows, List<Column> partitionBy, OperatorContext context) {
         String cases = partitionBy.stream()
                 .filter(column ->
                         column.type() == DataType.Primitive.DATE || column.type() == DataType.Primitive.TIMESTAMP)
@@ -23,7 +23,7 @@ public final class PartitionCheck {
                                 literal(", and other Delta readers take only the years 1 to 9999.")))
                 .collect(joining());
         String detail = "CASE" + cases + " END";
-        return cases.isEmpty() || tray.rejectAsError(rows, detail + " IS NOT NULL", detail) == 0
+        return cases.isEmpty() || context.rejectAsError(rows, detail + " IS NOT NULL", detail) == 0
                 ? rows
                 : "FROM (" + rows + ") WHERE " + detail + " IS NULL";
     }

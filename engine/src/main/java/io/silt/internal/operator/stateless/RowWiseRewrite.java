@@ -53,7 +53,7 @@ final class RowWiseRewrite {
 
     private static boolean isInput(JsonNode table) {
         return table.path("type").asText().equals("BASE_TABLE")
-                && LookupReferences.nameOf(table).equalsIgnoreCase(SqlStep.INPUT);
+                && LookupReferences.nameOf(table).equalsIgnoreCase(SqlOperator.INPUT);
     }
 
     /** Returns whether a query's rows stem from the input. */

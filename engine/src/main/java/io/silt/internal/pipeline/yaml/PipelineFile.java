@@ -46,7 +46,8 @@ public final class PipelineFile {
                     .composeString(yaml)
                     .orElseThrow(() -> invalid(file, 1, "the file is empty. A pipeline needs 'storage' and 'tables'."));
         } catch (MarkedYamlEngineException e) {
-            int line = e.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
+            int line =
+                    e.getProblemMark().map(committed -> committed.getLine() + 1).orElse(1);
             String hint = e.getProblem().contains("TAB")
                     ? "Indent with spaces."
                     : "Check the indentation, and put quotes around values with ': ', '#', '{' or a leading '*'.";

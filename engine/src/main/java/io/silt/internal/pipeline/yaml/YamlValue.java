@@ -100,7 +100,7 @@ final class YamlValue {
                 throw invalid("a key must be a plain name");
             }
             String child = path.isEmpty() ? key.getValue() : path + "." + key.getValue();
-            key.getStartMark().ifPresent(mark -> origin.lines().put(child, mark.getLine() + 1));
+            key.getStartMark().ifPresent(committed -> origin.lines().put(child, committed.getLine() + 1));
             YamlValue value = new YamlValue(entry.getValueNode(), child, origin, settings);
             if (entries.put(key.getValue(), value) != null) {
                 throw value.invalid("this key is given twice");

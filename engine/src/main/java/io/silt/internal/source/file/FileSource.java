@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.SourceSpec.FromFiles.Format;
 import io.silt.internal.schema.Schema;
@@ -209,7 +209,7 @@ public final class FileSource implements Source {
                 to.settled(),
                 done(),
                 oldest(taken.files).orElse(context.now()),
-                SiltMarks.NO_ARRIVAL));
+                LogKeys.NO_ARRIVAL));
     }
 
     private static Position decode(@Nullable JsonNode stored) {

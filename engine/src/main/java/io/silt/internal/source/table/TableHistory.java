@@ -1,8 +1,8 @@
 package io.silt.internal.source.table;
 
 import io.silt.SiltException;
-import io.silt.internal.delta.protocol.Commit;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.delta.table.ChangeFeed;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.pipeline.source.TableReading;
@@ -69,8 +69,8 @@ final class TableHistory {
                         .toList());
     }
 
-    Commit commit(long version) {
-        Commit commit = table.log().commitAt(version);
+    LogEntry commit(long version) {
+        LogEntry commit = table.log().commitAt(version);
         Optional.ofNullable(commit.protocol()).ifPresent(protocol -> protocol.requireReadable(table.location()));
         if (!commit.removedData().isEmpty()
                 && !reading.changeFeed()
@@ -84,7 +84,7 @@ final class TableHistory {
         return commit;
     }
 
-    private List<DataFile> rowsOf(Commit commit) {
+    private List<DataFile> rowsOf(LogEntry commit) {
         if (reading.changeFeed()) {
             return commit.isExpiry() ? List.of() : ChangeFeed.files(table, commit);
         }

@@ -1,8 +1,8 @@
 package io.silt.internal.source.table;
 
 import io.silt.internal.delta.maintenance.Vacuum;
-import io.silt.internal.delta.protocol.Commit;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogEntry;
+import io.silt.internal.delta.protocol.LogKeys;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param table the Delta table's id
  * @param owner the query that wrote it then, which a refresh changes
  * @param settled whether the table's writer had settled at that version
- * @param arrival the table's {@link SiltMarks#ARRIVAL} at that version
- * @param hold likewise, its {@link SiltMarks#HOLD}
+ * @param arrival the table's {@link LogKeys#ARRIVAL} at that version
+ * @param hold likewise, its {@link LogKeys#HOLD}
  */
 record TablePosition(
         String table,
@@ -64,15 +64,15 @@ record TablePosition(
                 : new Vacuum.Unread(version, rowsLeft.snapshot());
     }
 
-    TablePosition after(Commit commit) {
-        Long unsettled = commit.marks().get(SiltMarks.UNSETTLED);
+    TablePosition after(LogEntry commit) {
+        Long unsettled = commit.txnVersions().get(LogKeys.UNSETTLED);
         return new TablePosition(
                 table,
                 owner,
                 commit.version(),
                 unsettled == null ? settled : unsettled == 0,
-                commit.marks().getOrDefault(SiltMarks.ARRIVAL, arrival),
-                commit.marks().getOrDefault(SiltMarks.HOLD, hold),
+                commit.txnVersions().getOrDefault(LogKeys.ARRIVAL, arrival),
+                commit.txnVersions().getOrDefault(LogKeys.HOLD, hold),
                 null,
                 null);
     }

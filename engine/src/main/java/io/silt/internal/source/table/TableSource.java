@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
 import io.silt.internal.delta.maintenance.Vacuum;
 import io.silt.internal.delta.protocol.DataFile;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.delta.table.ChangeFeed;
@@ -135,7 +135,7 @@ public final class TableSource implements Source {
 
     @Override
     public long hold(Map<Integer, Long> greatest, @Nullable JsonNode position, Context context) {
-        return position == null ? SiltMarks.NO_HOLD : decode(position).hold();
+        return position == null ? LogKeys.NO_HOLD : decode(position).hold();
     }
 
     @Override
@@ -202,7 +202,7 @@ public final class TableSource implements Source {
     private void followRebuild() {
         if (fixedEnd != null && reading.asOf() == null) {
             Snapshot now = table.log().update();
-            if (!now.property(SiltMarks.OWNER).equals(fixedEnd.property(SiltMarks.OWNER))) {
+            if (!now.property(LogKeys.OWNER).equals(fixedEnd.property(LogKeys.OWNER))) {
                 fixedEnd = now;
             }
         }
@@ -281,11 +281,11 @@ public final class TableSource implements Source {
         }
         return new TablePosition(
                 table.metadata(now).id(),
-                now.property(SiltMarks.OWNER).orElse(""),
+                now.property(LogKeys.OWNER).orElse(""),
                 first - 1,
                 true,
-                SiltMarks.NO_ARRIVAL,
-                SiltMarks.NO_HOLD,
+                LogKeys.NO_ARRIVAL,
+                LogKeys.NO_HOLD,
                 null,
                 null);
     }
@@ -293,11 +293,11 @@ public final class TableSource implements Source {
     private TablePosition everything(Snapshot table) {
         TablePosition whole = new TablePosition(
                 requireNonNull(table.metadata()).id(),
-                table.property(SiltMarks.OWNER).orElse(""),
+                table.property(LogKeys.OWNER).orElse(""),
                 table.version(),
-                table.mark(SiltMarks.UNSETTLED).orElse(0) == 0,
-                table.mark(SiltMarks.ARRIVAL).orElse(SiltMarks.NO_ARRIVAL),
-                table.mark(SiltMarks.HOLD).orElse(SiltMarks.NO_HOLD),
+                table.txnVersion(LogKeys.UNSETTLED).orElse(0) == 0,
+                table.txnVersion(LogKeys.ARRIVAL).orElse(LogKeys.NO_ARRIVAL),
+                table.txnVersion(LogKeys.HOLD).orElse(LogKeys.NO_HOLD),
                 null,
                 null);
         String column =
@@ -309,7 +309,7 @@ public final class TableSource implements Source {
                         table.version(),
                         column,
                         column.equalsIgnoreCase(skippedColumn) ? skippedBefore : Micros.NEVER,
-                        table.mark(SiltMarks.FRONTIER).orElse(Micros.NEVER)));
+                        table.txnVersion(LogKeys.FRONTIER).orElse(Micros.NEVER)));
     }
 
     private TableSlice slice(TablePosition from, Snapshot end, Session session) {
@@ -318,7 +318,7 @@ public final class TableSource implements Source {
             return timeOrder.resume(from, left, left.begun(), session);
         }
         boolean followsFrontier =
-                order.feedsWatermark() && end.mark(SiltMarks.FRONTIER).isPresent() && from.rowsLeft() == null;
+                order.feedsWatermark() && end.txnVersion(LogKeys.FRONTIER).isPresent() && from.rowsLeft() == null;
         if (followsFrontier && (left == null || left.column().equals(RawTables.ENQUEUED_TIME))) {
             TimesLeft nothing =
                     new TimesLeft(false, from.version() + 1, RawTables.ENQUEUED_TIME, Micros.NEVER, Micros.NEVER);
@@ -333,7 +333,7 @@ public final class TableSource implements Source {
             throw new SiltException("Its source " + name
                     + " was dropped or replaced. Restore that, or rebuild this table with silt refresh.");
         }
-        if (!now.property(SiltMarks.OWNER).orElse("").equals(position.owner())) {
+        if (!now.property(LogKeys.OWNER).orElse("").equals(position.owner())) {
             throw new SiltException("Its source " + name + " was rebuilt. Rebuild this table too, with silt refresh.");
         }
         if (reading.changeFeed()) {

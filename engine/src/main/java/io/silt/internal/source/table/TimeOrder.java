@@ -4,9 +4,9 @@ import static io.silt.internal.sql.Sql.quote;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.silt.internal.delta.protocol.Commit;
 import io.silt.internal.delta.protocol.DataFile;
-import io.silt.internal.delta.protocol.SiltMarks;
+import io.silt.internal.delta.protocol.LogEntry;
+import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
@@ -52,7 +52,7 @@ final class TimeOrder {
         while (position.version() < end
                 && ready < limits.rows()
                 && position.version() - from.version() < limits.files()) {
-            Commit commit = history.commit(position.version() + 1);
+            LogEntry commit = history.commit(position.version() + 1);
             fresh.addAll(history.added(commit.version(), session));
             frontier = frontierAfter(commit, frontier);
             position = position.after(commit);
@@ -68,7 +68,7 @@ final class TimeOrder {
         TablePosition position = from;
         long frontier = left.frontier();
         while (position.version() < begun.version()) {
-            Commit commit = history.commit(position.version() + 1);
+            LogEntry commit = history.commit(position.version() + 1);
             fresh.addAll(history.added(commit.version(), session));
             frontier = frontierAfter(commit, frontier);
             position = position.after(commit);
@@ -76,8 +76,8 @@ final class TimeOrder {
         return slice(from, known, fresh, position, frontier, begun.cut());
     }
 
-    private static long frontierAfter(Commit commit, long before) {
-        return Math.max(before, commit.marks().getOrDefault(SiltMarks.FRONTIER, before));
+    private static long frontierAfter(LogEntry commit, long before) {
+        return Math.max(before, commit.txnVersions().getOrDefault(LogKeys.FRONTIER, before));
     }
 
     // Once the frontier is reached, the files that straddle it have nothing to give until it moves.

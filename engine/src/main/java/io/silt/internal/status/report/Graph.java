@@ -1,7 +1,7 @@
 package io.silt.internal.status.report;
 
 import io.silt.internal.status.Inspection;
-import io.silt.internal.status.Wording;
+import io.silt.internal.status.StatusText;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -49,12 +49,12 @@ final class Graph {
                 .mapToInt(input -> placeOf(input).column + 1)
                 .max()
                 .orElse(0);
-        String condition = Wording.of(table.condition());
+        String condition = StatusText.of(table.condition());
         Place to = box(
                 table.name(),
                 column,
                 condition,
-                Wording.count(table.facts().status().rows(), "row") + " · " + condition);
+                StatusText.count(table.facts().status().rows(), "row") + " · " + condition);
         for (Inspection.Input input : table.inputs()) {
             Place from = placeOf(input);
             int startY = from.top() + HEIGHT / 2;

@@ -2,9 +2,9 @@ package io.silt.internal.status.report;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.status.Inspection;
-import io.silt.internal.status.Wording;
+import io.silt.internal.status.StatusText;
 import java.util.List;
 
 /** A pipeline's status, history and quarantine as one page that needs no network. */
@@ -42,7 +42,7 @@ public final class ReportPage {
     private ReportPage() {}
 
     /** Reads the storage and renders the page. This writes nothing. */
-    public static String of(Pipeline pipeline) {
+    public static String of(PipelineRuntime pipeline) {
         Inspection inspection = pipeline.inspect(Inspection.Depth.REPORT);
         List<Inspection.Table> tables = inspection.tables();
         Assets assets = Assets.load();
@@ -50,7 +50,7 @@ public final class ReportPage {
                         PAGE,
                         assets.policy(),
                         new Html(assets.style()),
-                        Wording.count(tables.size(), "table") + " at " + Wording.of(inspection.time()),
+                        StatusText.count(tables.size(), "table") + " at " + StatusText.of(inspection.time()),
                         Graph.of(tables),
                         Html.all(tables.stream().map(ReportPage::card)),
                         ChartData.of(tables),
@@ -60,14 +60,14 @@ public final class ReportPage {
     }
 
     private static Html card(Inspection.Table table) {
-        String condition = Wording.of(table.condition());
+        String condition = StatusText.of(table.condition());
         return Html.of(
                 "<section class='card %s'><h3>%s <span class='badge'>%s</span></h3><p class='why'>%s</p><dl>%s</dl></section>",
                 condition,
                 table.name(),
                 condition,
                 requireNonNullElse(table.why(), ""),
-                Html.all(Wording.figures(table.facts()).entrySet().stream()
+                Html.all(StatusText.figures(table.facts()).entrySet().stream()
                         .map(figure -> Html.of("<dt>%s</dt><dd>%s</dd>", figure.getKey(), figure.getValue()))));
     }
 
@@ -78,7 +78,7 @@ public final class ReportPage {
                         "<section class='card samples'><h3>%s</h3><p>%s in all; the latest of each reason</p><table>"
                                 + "<tr><th>When</th><th>Reason</th><th>Detail</th><th>Content and origin</th></tr>%s</table></section>",
                         table.name(),
-                        Wording.count(table.facts().quarantine().total(), "row"),
+                        StatusText.count(table.facts().quarantine().total(), "row"),
                         Html.all(table.facts().quarantine().samples().stream().map(ReportPage::row))))
                 .toList();
         return samples.isEmpty() ? Html.of("<p class='card'>No rows are quarantined.</p>") : Html.all(samples.stream());
@@ -87,6 +87,6 @@ public final class ReportPage {
     private static Html row(Inspection.Sample sample) {
         return Html.of(
                 "<tr><td>%s</td><td>%s</td><td>%s</td><td><code>%s</code><small>%s</small></td></tr>",
-                Wording.of(sample.time()), sample.reason(), sample.detail(), sample.body(), sample.source());
+                StatusText.of(sample.time()), sample.reason(), sample.detail(), sample.body(), sample.source());
     }
 }

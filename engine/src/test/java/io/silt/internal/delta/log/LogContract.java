@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.delta.standalone.DeltaLog;
 import io.silt.internal.delta.commit.LogFiles;
-import io.silt.internal.delta.protocol.Change;
 import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.Protocol;
 import io.silt.internal.delta.protocol.Snapshot;
 import io.silt.internal.delta.protocol.TableMetadata;
@@ -67,16 +67,16 @@ abstract class LogContract {
 
     abstract Protocol protocol();
 
-    private Optional<Change> count(Snapshot snapshot, List<DataFile> files) {
+    private Optional<PendingCommit> count(Snapshot snapshot, List<DataFile> files) {
         TableMetadata metadata = snapshot.exists()
                 ? null
                 : TableMetadata.create(SCHEMA, Instant.EPOCH).withProperties(properties());
-        return Optional.of(new Change(
-                Change.Kind.STREAMING_UPDATE,
+        return Optional.of(new PendingCommit(
+                PendingCommit.Kind.STREAMING_UPDATE,
                 metadata,
                 files,
                 List.of(),
-                Map.of("count", snapshot.mark("count").orElse(0) + 1)));
+                Map.of("count", snapshot.txnVersion("count").orElse(0) + 1)));
     }
 
     @Test
@@ -91,7 +91,7 @@ abstract class LogContract {
             return count(snapshot, List.of());
         });
         assertThat(seen).containsExactly(-1L, 0L, 1L);
-        assertThat(result.mark("count")).hasValue(3);
+        assertThat(result.txnVersion("count")).hasValue(3);
         assertThat(result.protocol()).isEqualTo(protocol());
     }
 
@@ -109,7 +109,7 @@ abstract class LogContract {
 
         DeltaTable cold = open();
         assertThat(cold.log().latest().files()).containsExactly(file);
-        assertThat(cold.log().commit(snapshot -> count(snapshot, List.of())).mark("count"))
+        assertThat(cold.log().commit(snapshot -> count(snapshot, List.of())).txnVersion("count"))
                 .hasValue(206);
         DeltaLog plain =
                 DeltaLog.forTable(new Configuration(), folder.resolve("t").toString());
@@ -215,7 +215,7 @@ abstract class LogContract {
                     .isInstanceOf(StorageException.class)
                     .hasMessage("injected");
         }
-        assertThat(open().log().update().mark("count")).hasValue(tookEffect ? 2 : 1);
+        assertThat(open().log().update().txnVersion("count")).hasValue(tookEffect ? 2 : 1);
     }
 
     @Test
@@ -229,11 +229,11 @@ abstract class LogContract {
                 .withProperties(properties())
                 .withProperty("delta.checkpointInterval", "2");
         table.log()
-                .commit(snapshot ->
-                        Optional.of(new Change(Change.Kind.STREAMING_UPDATE, metadata, files, List.of(), Map.of())));
+                .commit(snapshot -> Optional.of(
+                        new PendingCommit(PendingCommit.Kind.STREAMING_UPDATE, metadata, files, List.of(), Map.of())));
         table.log()
-                .commit(snapshot -> Optional.of(new Change(
-                        Change.Kind.MERGE,
+                .commit(snapshot -> Optional.of(new PendingCommit(
+                        PendingCommit.Kind.MERGE,
                         null,
                         List.of(),
                         files.stream()

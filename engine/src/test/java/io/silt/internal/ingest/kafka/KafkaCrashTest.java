@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.util.Threads;
 import io.silt.testing.Project;
 import io.silt.testkit.KafkaTopic;
@@ -92,15 +92,15 @@ class KafkaCrashTest {
 
             project.tables(TO_GOLD.formatted(topic.broker.servers(), topic.name, 2000, Project.PARSE));
             AtomicBoolean stop = new AtomicBoolean();
-            try (Pipeline running = project.open();
-                    Pipeline ticking = project.open()) {
+            try (PipelineRuntime running = project.open();
+                    PipelineRuntime ticking = project.open()) {
                 CompletableFuture<Void> run = CompletableFuture.runAsync(
                         () -> running.run(stop::get),
                         task -> Threads.daemon("run", task).start());
                 try {
                     KafkaTopic.awaitThat(() -> !project.progress.isEmpty() || run.isDone());
                     topic.broker.kill();
-                    assertThatThrownBy(() -> ticking.tick(() -> false))
+                    assertThatThrownBy(() -> ticking.runDueAndMaintain(() -> false))
                             .hasMessageContainingAll(
                                     "raw: Silt cannot read the Kafka topic", topic.broker.servers(), "brokers are up");
                     topic.broker.start();
@@ -112,7 +112,7 @@ class KafkaCrashTest {
                 }
                 run.join();
                 sendSeconds(topic, 1300, 1310);
-                assertThat(ticking.tick(() -> false)).isTrue();
+                assertThat(ticking.runDueAndMaintain(() -> false)).isTrue();
             }
             assertThat(project.sql("SELECT count(*), count(DISTINCT body) FROM raw"))
                     .containsExactly("1310 1310");
@@ -151,8 +151,8 @@ class KafkaCrashTest {
                     .run();
             assertThat(project.rows("raw", "\"partition\" || sequenceNumber || decode(body)"))
                     .containsExactly("00a", "01b", "01x", "02c", "02y", "03z", "10a", "11b", "11x", "12c");
-            try (Pipeline pipeline = project.open()) {
-                assertThat(pipeline.tick(() -> false)).isFalse();
+            try (PipelineRuntime pipeline = project.open()) {
+                assertThat(pipeline.runDueAndMaintain(() -> false)).isFalse();
                 assertThat(pipeline.status().get(0).losses())
                         .containsExactly("partition 0: 1 to 2", "partition 1: 1 to 2");
             }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.pipeline.yaml.Options;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.Project;
 import java.nio.file.Path;
 import java.util.List;
@@ -64,7 +64,7 @@ class KafkaDefinitionTest {
 
     @Test
     void theTriggerDoesNotFeedATopicOfItsHubsName() {
-        try (Pipeline pipeline = new Project(folder).tables(SOURCE).open()) {
+        try (PipelineRuntime pipeline = new Project(folder).tables(SOURCE).open()) {
             assertThatThrownBy(() -> pipeline.ingest("t", "0", List.of()))
                     .hasMessageContaining("No table of the pipeline reads the event hub 't'");
         }

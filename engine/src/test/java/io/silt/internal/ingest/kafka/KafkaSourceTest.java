@@ -13,7 +13,7 @@ import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.source.KafkaConnection;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.StartingPosition;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.status.TableStatus;
 import io.silt.stream.Silt;
 import io.silt.stream.StreamingQuery;
@@ -83,7 +83,7 @@ class KafkaSourceTest {
     }
 
     private TableStatus status() {
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             return pipeline.status().get(0);
         }
     }
@@ -265,7 +265,7 @@ class KafkaSourceTest {
         topic.growTo(2);
         topic.send(records(0, "a"));
         topic.send(records(1, "b"));
-        try (Pipeline warm = project.open()) {
+        try (PipelineRuntime warm = project.open()) {
             warm.runAvailableNow(() -> false);
             assertThat(landed()).containsExactly("0 1 a", "1 0 b");
 

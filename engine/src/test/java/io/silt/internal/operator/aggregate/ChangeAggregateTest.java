@@ -4,7 +4,7 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.Project;
 import java.nio.file.Path;
 import java.util.Random;
@@ -34,7 +34,7 @@ class ChangeAggregateTest {
         Project project = new Project(folder)
                 .tables(TABLES.formatted(
                         steps + ", aggregate: {n: count(*), total: sum(v), most: max(v), kinds: count(DISTINCT v)}"));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             for (int batch = 0; batch < 12; batch++) {
                 project.fileIn(
                         "inbox",

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.internal.execution.BatchProgress;
 import io.silt.internal.ingest.hub.HubEvent;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.Project;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -43,14 +43,14 @@ class AccountingTest {
 
     private Project run(String tables, List<byte[]> bodies) {
         Project project = new Project(folder).tables(tables);
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             pipeline.ingest(
                     "hub",
                     "0",
                     IntStream.range(0, bodies.size())
                             .mapToObj(n -> new HubEvent(n, null, Project.TEN, bodies.get(n), null, Map.of(), Map.of()))
                             .toList());
-            pipeline.advance(() -> false);
+            pipeline.runDownstream(() -> false);
         }
         return project;
     }

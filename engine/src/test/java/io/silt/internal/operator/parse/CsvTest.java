@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.internal.format.TextWindow;
 import io.silt.internal.format.csv.CsvTable;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.source.BatchLimits;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
@@ -185,7 +185,7 @@ class CsvTest {
                 .bytes("inbox/large", text.append("ragged").toString().getBytes(ISO_8859_1));
         for (boolean finished = false; !finished; ) {
             int before = project.progress.size();
-            try (Pipeline pipeline = project.open()) {
+            try (PipelineRuntime pipeline = project.open()) {
                 finished = pipeline.runAvailableNow(() -> project.progress.size() > before);
             }
         }

@@ -4,7 +4,7 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.SiltException;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.storage.StorageException;
 import io.silt.testing.Project;
 import io.silt.testing.WatchedStorage;
@@ -47,24 +47,27 @@ class MergeModelTest {
         Map<Long, List<String>> expected = new TreeMap<>();
         AtomicInteger faults = new AtomicInteger();
         AtomicInteger compactions = new AtomicInteger();
-        try (Pipeline compactor = project.open();
-                Pipeline writer = project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
-                    if (key.contains("_delta_log") && operation.equals("createExclusive") && weather.nextBoolean()) {
-                        compactor
-                                .maintenance()
-                                .optimize(null, () -> false)
-                                .values()
-                                .forEach(result -> compactions.addAndGet(result.added()));
-                    }
-                    int fault = weather.nextInt(WatchedStorage.changesSomething(operation) ? 24 : 120);
-                    if (fault != 0) {
-                        call.run();
-                    }
-                    if (fault <= 1) {
-                        faults.incrementAndGet();
-                        throw new StorageException("injected", null);
-                    }
-                }))) {
+        try (PipelineRuntime compactor = project.open();
+                PipelineRuntime writer =
+                        project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> {
+                            if (key.contains("_delta_log")
+                                    && operation.equals("createExclusive")
+                                    && weather.nextBoolean()) {
+                                compactor
+                                        .maintenance()
+                                        .optimize(null, () -> false)
+                                        .values()
+                                        .forEach(result -> compactions.addAndGet(result.added()));
+                            }
+                            int fault = weather.nextInt(WatchedStorage.changesSomething(operation) ? 24 : 120);
+                            if (fault != 0) {
+                                call.run();
+                            }
+                            if (fault <= 1) {
+                                faults.incrementAndGet();
+                                throw new StorageException("injected", null);
+                            }
+                        }))) {
             for (int batch = 0; batch < BATCHES; batch++) {
                 List<Update> fresh = IntStream.range(updates.size(), updates.size() + 1 + random.nextInt(5))
                         .mapToObj(i -> new Update(
@@ -92,7 +95,7 @@ class MergeModelTest {
                 project.sql("SELECT _commit_version, _change_type, " + columns + " FROM table_changes('out', 0)"));
     }
 
-    private static void drainDespiteFaults(Pipeline writer) {
+    private static void drainDespiteFaults(PipelineRuntime writer) {
         for (boolean done = false; !done; ) {
             try {
                 done = writer.runAvailableNow(() -> false);

@@ -9,7 +9,7 @@ import io.silt.internal.execution.Environment;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.source.FilePattern;
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.source.BatchLimits;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
@@ -67,7 +67,7 @@ class FileSourceTest {
         project.with(environment -> environment.withLimits(new BatchLimits(rows, 1 << 30, 10)));
         for (boolean finished = false; !finished; ) {
             int before = project.progress.size();
-            try (Pipeline pipeline = project.open()) {
+            try (PipelineRuntime pipeline = project.open()) {
                 finished = pipeline.runAvailableNow(() -> project.progress.size() > before);
             }
         }
@@ -162,7 +162,7 @@ class FileSourceTest {
                 .containsExactly("25 25");
         project.bytes("inbox/a", parquet("FROM range(30) rows(id)")).run();
         assertThat(project.rows("out", "count(*)")).containsExactly("25");
-        assertThat(project.using(Pipeline::status).get(0).warnings())
+        assertThat(project.using(PipelineRuntime::status).get(0).warnings())
                 .singleElement()
                 .asString()
                 .contains("a was replaced");

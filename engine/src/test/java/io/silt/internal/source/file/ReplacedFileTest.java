@@ -3,7 +3,7 @@ package io.silt.internal.source.file;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.source.BatchLimits;
 import io.silt.testing.CaptureFiles;
 import io.silt.testing.MemoryHub;
@@ -29,7 +29,7 @@ class ReplacedFileTest {
     }
 
     private static List<String> warnings(Project project) {
-        return project.using(Pipeline::status).get(0).warnings();
+        return project.using(PipelineRuntime::status).get(0).warnings();
     }
 
     @ParameterizedTest
@@ -53,7 +53,7 @@ class ReplacedFileTest {
     @Test
     void itIsReadOnOnceItIsPutBackAndForgottenOnceItIsGone() throws IOException {
         Project project = put(put(new Project(folder).tables(RAW), "one", "a\n"), "two", "b\n");
-        try (Pipeline warm = project.open()) {
+        try (PipelineRuntime warm = project.open()) {
             warm.runDue(() -> false);
             put(put(project, "one", "x\n"), "two", "");
             warm.runDue(() -> false);
@@ -81,7 +81,7 @@ class ReplacedFileTest {
         put(project, "log", Project.event("other", "x", 3, 0)).run();
 
         assertThat(project.rows("out", "id")).containsExactly("a");
-        assertThat(project.using(Pipeline::status).get(0).watermark()).isEqualTo(Project.at(1));
+        assertThat(project.using(PipelineRuntime::status).get(0).watermark()).isEqualTo(Project.at(1));
     }
 
     @Test

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.silt.internal.runtime.Pipeline;
+import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.io.File;
@@ -46,7 +46,7 @@ class ReportPageTest {
                   aggregate: {n: count(*)}
                 gold.broken: {from: silver.readings, sql: "SELECT k::INTEGER AS n FROM input", onError: fail}
                 """.formatted(Project.PARSE));
-        try (Pipeline pipeline = project.open()) {
+        try (PipelineRuntime pipeline = project.open()) {
             for (int minute = 0; minute < 4; minute++) {
                 for (int i = 0; i <= minute * 7 % 5; i++) {
                     hub.send(0, Project.at(minute), event("e", HOSTILE, minute - i * 0.1, 1));

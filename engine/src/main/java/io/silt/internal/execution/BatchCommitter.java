@@ -1,0 +1,231 @@
+package io.silt.internal.execution;
+
+import static java.util.Objects.requireNonNull;
+
+import io.silt.SiltException;
+import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.checkpoint.PendingWrite;
+import io.silt.internal.delta.protocol.SchemaJson;
+import io.silt.internal.operator.Fingerprint;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.sql.Session;
+import io.silt.internal.sql.Syntax;
+import io.silt.internal.storage.Lease;
+import io.silt.internal.storage.StorageException;
+import io.silt.internal.util.Micros;
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A query's checkpoint and outputs, kept in step: first the record, then the tables, and never a new record before the
+ * last one is published and delivered.
+ */
+public final class BatchCommitter {
+    /** Another process has moved the query on. Whatever this one was doing is moot. */
+    static final class Superseded extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(BatchCommitter.class);
+
+    private static final int MAX_RETRIES = 1000;
+
+    private final Checkpoint checkpoint;
+    private final QuerySinks sinks;
+    private final ExternalWrites externalWrites;
+    private final Schema schema;
+    private final Map<String, String> fingerprint;
+    private final Session session;
+    private final Clock clock;
+    // Null until it is known to be published.
+    private @Nullable BatchRecord last;
+    private boolean delivered;
+
+    BatchCommitter(
+            Checkpoint checkpoint,
+            QuerySinks sinks,
+            Schema schema,
+            Map<String, String> fingerprint,
+            Session session,
+            Clock clock) {
+        this.checkpoint = checkpoint;
+        this.sinks = sinks;
+        this.externalWrites = new ExternalWrites(checkpoint, sinks, session);
+        this.schema = schema;
+        this.fingerprint = fingerprint;
+        this.session = session;
+        this.clock = clock;
+    }
+
+    /** Takes the query's lease; empty while another process has it. */
+    Optional<Lease> tryLease() {
+        return externalWrites.tryLease();
+    }
+
+    /** Does some work, and does it afresh if another process got there first. */
+    public synchronized <T> T retrying(Supplier<T> work) {
+        for (int retries = 0; retries < MAX_RETRIES; retries++) {
+            try (Session.Scope scope = session.scope()) {
+                return work.get();
+            } catch (Superseded e) {
+                forget();
+            } catch (RuntimeException e) {
+                forget();
+                if (e instanceof StorageException || e instanceof ExternalWrites.LeaseLost || !isStale()) {
+                    throw e;
+                }
+            }
+        }
+        throw new SiltException("Other processes keep getting ahead of this one. Let one of them run the table.");
+    }
+
+    /** The last record that this process knows to be published, without asking storage. */
+    Optional<BatchRecord> known() {
+        return Optional.ofNullable(last);
+    }
+
+    private void forget() {
+        last = null;
+    }
+
+    /** Whether a failure may be due to another process having moved on. */
+    private boolean isStale() {
+        return checkpoint.hasMoved();
+    }
+
+    /** Whether the known record has rows that user code or a hub has yet to get. */
+    boolean owesDelivery() {
+        delivered = delivered || (last != null && !sinks.awaitsDelivery(last));
+        return last != null && !delivered;
+    }
+
+    /** Delivers what the known record owes. */
+    void deliver() {
+        if (owesDelivery()) {
+            externalWrites.complete(requireNonNull(last));
+            delivered = true;
+        }
+    }
+
+    /** The latest record, published but perhaps not delivered. The first call for a new query creates its table. */
+    public BatchRecord recover() {
+        if (last != null && !checkpoint.hasMoved()) {
+            return last;
+        }
+        last = null;
+        Optional<BatchRecord> stored = checkpoint.latest();
+        if (stored.isEmpty()) {
+            sinks.requireUnclaimed();
+            BatchRecord first = first(0, false, Micros.NEVER);
+            sinks.sink(first.query(), BatchRecord.TABLE).requireCompatible(schema);
+            return commit(first, first);
+        }
+        BatchRecord record = stored.get();
+        requireOwn(record);
+        sinks.publish(record, session, true);
+        requireFits(record);
+        sinks.sink(record.query(), BatchRecord.TABLE).configure();
+        last = record;
+        delivered = false;
+        return record;
+    }
+
+    private void requireFits(BatchRecord record) {
+        Fingerprint.difference(record.query().fingerprint(), fingerprint, new Syntax(session))
+                .ifPresent(difference -> {
+                    throw new SiltException(
+                            "The stored state no longer fits the query: %s. Undo the edit, or rebuild the table: %s"
+                                    .formatted(difference, sinks.refreshCommand()));
+                });
+        sinks.sink(record.query(), BatchRecord.TABLE).requireCompatible(schema);
+    }
+
+    /** Like {@link #current}, but it only checks. Empty for a new query. */
+    Optional<BatchRecord> verify() {
+        Optional<BatchRecord> stored = stored();
+        stored.ifPresentOrElse(
+                record -> {
+                    requireFits(record);
+                    sinks.sink(record.query(), BatchRecord.TABLE).requireInStep(record);
+                },
+                sinks::requireUnclaimed);
+        return stored;
+    }
+
+    private void requireOwn(BatchRecord record) {
+        if (!record.query().target().equals(sinks.target())) {
+            throw new SiltException(
+                    ("The checkpoint %s belongs to another query, whose table is at %s from there. Sharing it would make both skip rows. "
+                                    + "Give this table a checkpointLocation of its own.")
+                            .formatted(checkpoint.folder(), record.query().target()));
+        }
+    }
+
+    private BatchRecord first(long number, boolean rebuilding, long since) {
+        BatchRecord.Query query = new BatchRecord.Query(
+                UUID.randomUUID().toString(),
+                sinks.target(),
+                fingerprint,
+                rebuilding,
+                Micros.of(clock.instant()),
+                since);
+        return BatchRecord.first(number, query, clock.instant())
+                .staging(
+                        BatchRecord.TABLE,
+                        new PendingWrite(
+                                PendingWrite.Mode.APPEND,
+                                SchemaJson.write(schema),
+                                sinks.sink(query, BatchRecord.TABLE).partitionBy(),
+                                List.of(),
+                                -1,
+                                null,
+                                null));
+    }
+
+    /** Commits, publishes and delivers the record that follows {@code previous}. */
+    public BatchRecord commit(BatchRecord previous, BatchRecord record) {
+        deliver();
+        last = null;
+        if (!checkpoint.append(record)) {
+            throw new Superseded();
+        }
+        sinks.publish(record, session, false);
+        externalWrites.complete(record);
+        last = record;
+        delivered = true;
+        checkpoint.prune(previous, record);
+        return record;
+    }
+
+    /** The latest record, whether or not it is published or fits the query. */
+    public Optional<BatchRecord> stored() {
+        last = null;
+        Optional<BatchRecord> stored = checkpoint.latest();
+        stored.ifPresent(this::requireOwn);
+        return stored;
+    }
+
+    /** Starts the query over under a new id. Readers keep the old rows until it has caught up. */
+    public void restart(long since) {
+        Optional<BatchRecord> stored = stored();
+        try {
+            // Else a slow writer could create the quarantine table after the rebuild has passed it by.
+            stored.ifPresent(record -> sinks.publish(record, session, true));
+        } catch (StorageException e) {
+            throw e;
+        } catch (SiltException e) {
+            LOG.debug("The old query is broken, which the rebuild mends", e);
+        }
+        stored.ifPresent(externalWrites::complete);
+        BatchRecord first = first(stored.map(record -> record.number() + 1).orElse(0L), true, since);
+        commit(stored.orElse(first), first);
+    }
+}

@@ -1,0 +1,191 @@
+package io.silt.internal.execution;
+
+import static java.util.Objects.requireNonNull;
+
+import io.silt.SiltException;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.ingest.HubIngestor;
+import io.silt.internal.ingest.HubPull;
+import io.silt.internal.ingest.hub.Hub;
+import io.silt.internal.ingest.hub.HubEvent;
+import io.silt.internal.pipeline.StorageRules;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.plan.StorageLayout;
+import io.silt.internal.sql.Database;
+import io.silt.internal.storage.Lease;
+import io.silt.internal.storage.Location;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A table that an event hub or a Kafka topic lands in, when Silt pulls the events itself. */
+public final class IngestRunner implements TableRunner {
+    // A pull asks about each partition up to three times, and a hub answers 50 such questions a second.
+    private static final Duration PACE_PER_PARTITION = Duration.ofMillis(100);
+
+    private final PlannedTable.Writer definition;
+    private final HubIngestor ingestor;
+    private final TableOwnership ownership;
+    private final Environment environment;
+    private final DeltaTable table;
+    private @Nullable HubPull pull;
+    private long lastBatchRows;
+    private Instant lastRun = Instant.EPOCH;
+
+    IngestRunner(
+            PlannedTable planned,
+            SourceSpec.FromHub hub,
+            StorageLayout layout,
+            Database database,
+            Environment environment) {
+        this.definition = requireNonNull(planned.writer());
+        this.table = planned.delta();
+        this.ownership = new TableOwnership(layout.checkpoint(definition.spec()), environment);
+        Location capture = layout.capture(definition.spec(), hub);
+        StorageRules.check(definition.spec(), planned.streamSchema().schema());
+        Hub connected = definition
+                .spec()
+                .origin()
+                .check("from.eventHubs.connection", () -> environment.hubs().apply(hub))
+                .orElse(null);
+        this.ingestor = new HubIngestor(
+                hub, table, definition.spec().output().table(), connected, capture, database, environment.clock());
+        this.environment = environment;
+    }
+
+    /** Lands what the Functions host delivered; unlike the rest, this is thread-safe. Returns how many were new. */
+    public long ingest(@Nullable String namespace, String partition, List<HubEvent> events) {
+        if (!ownership.isOpen()) {
+            throw new SiltException("It is paused, so its events wait in the hub. silt resume lets them in.");
+        }
+        Instant time = environment.clock().instant();
+        long start = System.nanoTime();
+        long written = ingestor.ingest(namespace, partition, events);
+        if (written > 0) {
+            report(
+                    time,
+                    start,
+                    events.get(0).enqueuedTime(),
+                    new BatchProgress.Rows(
+                            events.size(),
+                            written,
+                            Map.of(),
+                            Map.of(),
+                            Map.of(),
+                            Math.max(0, events.size() - written),
+                            0,
+                            0),
+                    1);
+            ingestor.releaseQuietPartitions();
+        }
+        return written;
+    }
+
+    @Override
+    public TableOwnership ownership() {
+        return ownership;
+    }
+
+    @Override
+    public boolean verifyStored() {
+        return ingestor.exists();
+    }
+
+    @Override
+    public long lastBatchRows() {
+        return lastBatchRows;
+    }
+
+    public HubIngestor ingestor() {
+        return ingestor;
+    }
+
+    /** For a landing table, a batch's id is the table's version, and all of the time counts as committing. */
+    private void report(Instant time, long start, Instant waitingSince, BatchProgress.Rows rows, double done) {
+        Duration duration = Duration.ofNanos(System.nanoTime() - start);
+        BatchProgress.Timing timing =
+                new BatchProgress.Timing(time, duration, duration, BatchProgress.waited(waitingSince, time));
+        environment
+                .listener()
+                .accept(new BatchProgress(name(), table.log().known().version(), timing, rows, null, done));
+    }
+
+    @Override
+    public PlannedTable.Writer definition() {
+        return definition;
+    }
+
+    @Override
+    public Duration pace() {
+        return pull == null ? Duration.ZERO : PACE_PER_PARTITION.multipliedBy(pull.partitions());
+    }
+
+    @Override
+    public boolean mayHaveWork() {
+        return true;
+    }
+
+    @Override
+    public boolean isDue() {
+        return trigger().isDue(lastRun, environment.clock().instant());
+    }
+
+    @Override
+    public Optional<Lease> tryLease() {
+        // The marks already keep any number of writers apart.
+        return Optional.of(() -> {});
+    }
+
+    @Override
+    public boolean hasStarted() {
+        return table.log().update().exists();
+    }
+
+    @Override
+    public void begin() {
+        lastRun = environment.clock().instant();
+    }
+
+    @Override
+    public void fixEnd() {
+        pull = ingestor.startPull();
+    }
+
+    @Override
+    public boolean runBatch() {
+        HubPull running = requireNonNull(pull);
+        Instant time = environment.clock().instant();
+        long start = System.nanoTime();
+        long before = running.written();
+        boolean stepped = running.step();
+        lastBatchRows = running.written() - before;
+        if (running.written() > before) {
+            report(
+                    time,
+                    start,
+                    running.waitingSince(),
+                    BatchProgress.Rows.passed(running.written() - before),
+                    (double) running.written() / (running.written() + running.remaining()));
+        }
+        return stepped;
+    }
+
+    @Override
+    public void end(boolean complete) {
+        lastRun = complete ? lastRun : Instant.EPOCH;
+    }
+
+    @Override
+    public boolean isDrained() {
+        return ingestor.isDrained();
+    }
+
+    @Override
+    public void close() {
+        ingestor.close();
+    }
+}

@@ -1,0 +1,237 @@
+package io.silt.internal.execution;
+
+import static java.util.Objects.requireNonNull;
+
+import io.silt.BatchWriter;
+import io.silt.SiltException;
+import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.checkpoint.PendingWrite;
+import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.delta.protocol.SchemaJson;
+import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.delta.protocol.TableMetadata;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.ingest.eventhubs.HubConnection;
+import io.silt.internal.ingest.eventhubs.HubPublisher;
+import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.RebuildRange;
+import io.silt.internal.pipeline.Settings;
+import io.silt.internal.pipeline.StorageRules;
+import io.silt.internal.pipeline.TableOptions;
+import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.plan.QueryPlan;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.sink.HubSink;
+import io.silt.internal.sink.Sink;
+import io.silt.internal.sink.TableSink;
+import io.silt.internal.sink.WriterSink;
+import io.silt.internal.sql.Session;
+import io.silt.internal.storage.Location;
+import io.silt.internal.util.Micros;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The sinks of one query: its table and its quarantine table, or their stand-ins while it is rebuilt. */
+public final class QuerySinks {
+    private static final List<String> IN_PUBLISHING_ORDER = List.of(BatchRecord.QUARANTINE, BatchRecord.TABLE);
+
+    private final Map<String, DeltaTable> tables;
+    private final Map<String, Sink> live = new HashMap<>();
+    private final Map<String, Sink> shadows = new HashMap<>();
+    private final Checkpoint checkpoint;
+    private final DeltaTable inCheckpoint;
+    private final Function<Location, TransactionLog> logs;
+    private final String refresh;
+    private final @Nullable HubSink hub;
+    private final @Nullable WriterSink writer;
+    private String shadowOwner = "";
+
+    QuerySinks(
+            PlannedTable table,
+            DeltaTable quarantine,
+            Checkpoint checkpoint,
+            Function<Location, TransactionLog> logs,
+            Settings settings) {
+        TableSpec spec = requireNonNull(table.writer()).spec();
+        this.tables = Map.of(BatchRecord.TABLE, table.delta(), BatchRecord.QUARANTINE, quarantine);
+        this.checkpoint = checkpoint;
+        this.inCheckpoint = new DeltaTable(checkpoint.folder(), logs.apply(checkpoint.folder()));
+        this.logs = logs;
+        String file = spec.origin().file();
+        this.refresh =
+                file == null ? "call refreshTable instead of toTable." : "silt refresh " + file + " " + spec.name();
+        TableOptions options = spec.output()
+                .table()
+                .partitionedBy(StorageRules.check(spec, table.streamSchema().schema()));
+        tables.forEach((output, target) -> live.put(
+                output,
+                new TableSink(
+                        output,
+                        target,
+                        output.equals(BatchRecord.TABLE) ? options : options.forQuarantine(),
+                        inCheckpoint,
+                        refresh)));
+        SourceSpec.FromEventHubs publish = spec.output().publish();
+        this.hub = publish == null
+                ? null
+                : new HubSink(
+                        inCheckpoint,
+                        () -> new HubPublisher(HubConnection.find(publish, settings)
+                                .orElseThrow(() -> new SiltException(
+                                        "To publish, set %1$s to a connection string, or %1$s__fullyQualifiedNamespace to use an identity."
+                                                .formatted(publish.connection())))));
+        BatchWriter userCode = spec.output().writer();
+        this.writer = userCode == null ? null : new WriterSink(inCheckpoint, userCode);
+        if (writer != null) {
+            live.put(BatchRecord.TABLE, writer);
+        }
+    }
+
+    /** How the user rebuilds the table. */
+    String refreshCommand() {
+        return refresh;
+    }
+
+    /** The way from the checkpoint to the table. */
+    String target() {
+        return checkpoint.folder().routeTo(table(BatchRecord.TABLE).location());
+    }
+
+    /** The place for files that belong to a record, and to no table. */
+    DeltaTable inCheckpoint() {
+        return inCheckpoint;
+    }
+
+    public DeltaTable table(String output) {
+        return requireNonNull(tables.get(output));
+    }
+
+    Sink sink(BatchRecord.Query query, String output) {
+        if (!query.rebuilding()) {
+            return requireNonNull(live.get(output));
+        }
+        if (!shadowOwner.equals(query.id())) {
+            shadows.clear();
+            shadowOwner = query.id();
+        }
+        // A stand-in has a log of its own, but its files lie in the table already, so taking over moves no data.
+        return shadows.computeIfAbsent(
+                output,
+                absent -> new TableSink(
+                        output,
+                        new DeltaTable(
+                                table(output).location(),
+                                logs.apply(checkpoint.shadow(query).child(output))),
+                        TableOptions.NONE.partitionedBy(
+                                requireNonNull(live.get(output)).partitionBy()),
+                        inCheckpoint,
+                        refresh));
+    }
+
+    public void requireReplaceable() {
+        live.values().forEach(Sink::requireReplaceable);
+    }
+
+    public void requireCompatible(Schema schema) {
+        requireNonNull(live.get(BatchRecord.TABLE)).requireCompatible(schema);
+    }
+
+    void requireUnclaimed() {
+        IN_PUBLISHING_ORDER.stream()
+                .sorted(Comparator.reverseOrder())
+                .forEach(output -> requireNonNull(live.get(output)).requireUnclaimed());
+    }
+
+    void publish(BatchRecord record, Session session, boolean recovering) {
+        IN_PUBLISHING_ORDER.forEach(output -> sink(record.query(), output).publish(record, session, recovering));
+    }
+
+    private Stream<DataFile> outbox(BatchRecord record) {
+        return Stream.concat(
+                writer == null || record.query().rebuilding()
+                        ? Stream.empty()
+                        : record.stagedFiles(BatchRecord.TABLE).stream(),
+                hub == null ? Stream.empty() : record.stagedFiles(BatchRecord.EVENTS).stream());
+    }
+
+    /** Whether a record has rows for user code or for a hub. */
+    boolean hasDelivery(BatchRecord record) {
+        return outbox(record).findAny().isPresent();
+    }
+
+    /** Whether they are still undelivered. This asks storage, if there are any. */
+    boolean awaitsDelivery(BatchRecord record) {
+        return outbox(record).anyMatch(file -> inCheckpoint.locate(file).stat().isPresent());
+    }
+
+    /** For {@link ExternalWrites} to call, once the record is published. */
+    void deliver(BatchRecord record, Session session) {
+        if (writer != null && !record.query().rebuilding()) {
+            writer.deliver(record, session);
+        }
+        if (hub != null) {
+            hub.publish(record, session);
+        }
+    }
+
+    /** Adds the events for a batch's new rows, if the table publishes. A rebuild sends no history again. */
+    BatchRecord withEvents(BatchRecord batch, Schema schema, Session session) {
+        return hub == null || batch.query().rebuilding()
+                ? batch
+                : hub.stage(batch, table(BatchRecord.TABLE), schema, session)
+                        .map(events -> batch.staging(BatchRecord.EVENTS, events))
+                        .orElse(batch);
+    }
+
+    void close() {
+        Optional.ofNullable(hub).ifPresent(HubSink::close);
+    }
+
+    /** The record that ends a rebuild: each table takes on the rows of its stand-in, in one commit. */
+    BatchRecord takeOver(BatchRecord last, QueryPlan plan, Instant now) {
+        requireReplaceable();
+        long since = last.query().since();
+        Optional<RebuildRange> part = plan.rebuildRange().filter(any -> since != Micros.NEVER);
+        // The windows that were kept are closed, whatever the rebuild has read.
+        BatchRecord record = last.next(
+                        now, last.positions(), last.watermarkState().notBefore(since), last.state())
+                .as(last.query().rebuilt());
+        for (String output : IN_PUBLISHING_ORDER) {
+            TransactionLog.FileSnapshot rebuilt =
+                    sink(last.query(), output).files().log().latest();
+            Snapshot replaced = table(output).log().update();
+            TableMetadata metadata = rebuilt.snapshot().metadata();
+            if (metadata != null || replaced.exists()) {
+                String schema = metadata == null ? SchemaJson.write(Quarantine.SCHEMA) : metadata.schemaJson();
+                record = record.staging(
+                        output,
+                        new PendingWrite(
+                                PendingWrite.Mode.TAKE_OVER,
+                                schema,
+                                metadata == null ? List.of() : metadata.partitionColumns(),
+                                rebuilt.files(),
+                                -1,
+                                null,
+                                new PendingWrite.TakeOver(
+                                        replaced.property(LogKeys.OWNER).orElse(null),
+                                        part.map(range -> output.equals(BatchRecord.TABLE)
+                                                        ? range.isSince(since)
+                                                        : Quarantine.isLateSince(since))
+                                                .orElse(null))));
+            }
+        }
+        return record;
+    }
+}

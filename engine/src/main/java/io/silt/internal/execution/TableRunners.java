@@ -1,0 +1,160 @@
+package io.silt.internal.execution;
+
+import static java.util.Objects.requireNonNull;
+
+import io.silt.InvalidPipelineException;
+import io.silt.SiltException;
+import io.silt.internal.checkpoint.Checkpoint;
+import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.pipeline.PipelineSpec;
+import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.plan.Planner;
+import io.silt.internal.plan.SourceFactory;
+import io.silt.internal.plan.StorageLayout;
+import io.silt.internal.source.Source;
+import io.silt.internal.sql.Database;
+import io.silt.internal.util.Suggestion;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Builds the stage of each table, and connects it to its sources and outputs. */
+public final class TableRunners {
+    private final PipelineSpec pipeline;
+    private final StorageLayout layout;
+    private final Planner planner;
+    private final Database database;
+    private final Environment environment;
+    private final Map<String, TableRunner> stages = new LinkedHashMap<>();
+
+    public TableRunners(
+            PipelineSpec pipeline, StorageLayout layout, Planner planner, Database database, Environment environment) {
+        this.pipeline = pipeline;
+        this.layout = layout;
+        this.planner = planner;
+        this.database = database;
+        this.environment = environment;
+        for (PlannedTable table : planner.tables()) {
+            PlannedTable.Writer writer = table.writer();
+            if (writer != null) {
+                stages.put(
+                        table.name(),
+                        writer.spec().from() instanceof SourceSpec.FromHub hub
+                                ? new IngestRunner(table, hub, layout, database, environment)
+                                : query(table, writer));
+            }
+        }
+    }
+
+    /** Each stage after those that it reads. */
+    public List<TableRunner> all() {
+        return List.copyOf(stages.values());
+    }
+
+    /** The tables that take what the trigger of a hub delivers. */
+    public List<IngestRunner> deliveredTo(String hub) {
+        Map<String, List<IngestRunner>> byConnection = new HashMap<>();
+        for (TableRunner runner : all()) {
+            if (runner.definition().spec().from() instanceof SourceSpec.FromEventHubs from
+                    && from.name().equalsIgnoreCase(hub)) {
+                byConnection
+                        .computeIfAbsent(from.connection(), absent -> new ArrayList<>())
+                        .add((IngestRunner) runner);
+            }
+        }
+        // Hubs in two namespaces can share a name, and the trigger listens on the default connection.
+        if (byConnection.containsKey(SourceSpec.FromEventHubs.DEFAULT_CONNECTION)) {
+            byConnection.keySet().retainAll(Set.of(SourceSpec.FromEventHubs.DEFAULT_CONNECTION));
+        }
+        if (byConnection.size() > 1) {
+            throw new SiltException("Several connections have a hub '" + hub
+                    + "', and none is the trigger's. Give that one 'connection: "
+                    + SourceSpec.FromEventHubs.DEFAULT_CONNECTION + "'.");
+        }
+        if (byConnection.isEmpty()) {
+            throw new SiltException("No table of the pipeline reads the event hub '" + hub
+                    + "', so its events have nowhere to go. Add one with from: {eventHubs: {name: " + hub + "}}.");
+        }
+        return byConnection.values().iterator().next();
+    }
+
+    public TableRunner require(String table) {
+        return stages.values().stream()
+                .filter(runner -> runner.name().equalsIgnoreCase(table))
+                .findFirst()
+                .orElseThrow(() -> new InvalidPipelineException(
+                        "The pipeline has no table '" + table + "'. " + Suggestion.forName(table, stages.keySet())));
+    }
+
+    /** The tables that stream from a table, directly or not. */
+    public List<TableRunner> after(TableRunner first) {
+        return planner.descendants(first.name()).stream()
+                .map(table -> require(table.name()))
+                .toList();
+    }
+
+    /** Like {@link #after}, without the tables on Spark and those that follow them. */
+    public List<TableRunner> afterUpToSpark(TableRunner first) {
+        List<TableRunner> reached = new ArrayList<>(after(first));
+        after(first).stream().filter(runner -> runner.ownership().isOnSpark()).forEach(runner -> {
+            reached.remove(runner);
+            reached.removeAll(after(runner));
+        });
+        return reached;
+    }
+
+    private TableRunner query(PlannedTable table, PlannedTable.Writer writer) {
+        TableSpec spec = writer.spec();
+        Checkpoint checkpoint = new Checkpoint(layout.checkpoint(spec));
+        QuerySinks sinks = new QuerySinks(
+                table,
+                planner.open(layout.quarantine(spec)),
+                checkpoint,
+                location -> new TransactionLog(location, database, environment.clock()),
+                environment.settings());
+        return new QueryRunner(writer, inputs(table, writer), checkpoint, sinks, database.newSession(), environment);
+    }
+
+    /** New sources for a table's inputs. */
+    public Map<String, Source> sources(PlannedTable table) {
+        return new SourceFactory(table, planner, layout, pipeline.openEnded())
+                .open(
+                        environment.limits(),
+                        name -> !stages.containsKey(name) || require(name).isDrained());
+    }
+
+    private QueryRunner.Inputs inputs(PlannedTable table, PlannedTable.Writer writer) {
+        List<String> elsewhere = writer.streams().values().stream()
+                .map(PlannedTable::writtenBy)
+                .filter(name -> !stages.containsKey(name))
+                .toList();
+        if (!elsewhere.isEmpty()
+                && requireNonNull(writer.plan()).watermarks().values().stream()
+                        .anyMatch(watermark -> watermark.idle() != null)) {
+            throw writer.spec()
+                    .origin()
+                    .invalid(
+                            "watermark.idle",
+                            "only its source can tell silence from an outage. Define " + elsewhere.get(0)
+                                    + " in the same session first");
+        }
+        return new QueryRunner.Inputs(
+                sources(table),
+                new SourceFactory(table, planner, layout, pipeline.openEnded()).identity(),
+                elsewhere.isEmpty()
+                        ? writer.streams().values().stream()
+                                .map(input -> require(input.writtenBy()))
+                                .toList()
+                        : null,
+                writer.lookups().stream()
+                        .map(PlannedTable::writtenBy)
+                        .filter(stages::containsKey)
+                        .map(this::require)
+                        .toList());
+    }
+}

@@ -1,0 +1,175 @@
+package io.silt.internal.operator.stateful;
+
+import static io.silt.internal.sql.Sql.commas;
+import static io.silt.internal.sql.Sql.quote;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.silt.internal.checkpoint.StateTable;
+import io.silt.internal.operator.BatchContext;
+import io.silt.internal.operator.EventTime;
+import io.silt.internal.operator.OperatorContext;
+import io.silt.internal.pipeline.step.JoinSpec;
+import io.silt.internal.plan.InputPlan;
+import io.silt.internal.schema.Column;
+import io.silt.internal.schema.DataType;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.Session;
+import io.silt.internal.sql.Sql;
+import io.silt.internal.util.Micros;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * Joins two streams on equal keys and event times that lie close together. Each side's rows are kept until the
+ * watermark shows that no match can come; a left join then writes those that had none.
+ */
+public final class JoinOperator {
+    public static final String LEFT_STATE = "join-left";
+    private static final String ID = "_silt_id";
+
+    private final JoinSpec spec;
+    private final Schema left;
+    private final Schema right;
+    private final EventTime leftTime;
+    private final EventTime rightTime;
+    private final Map<Column, Column> added = new LinkedHashMap<>();
+    private final StateTable leftRows;
+    private final StateTable rightRows;
+    private final StateTable matched;
+
+    public JoinOperator(JoinSpec spec, InputPlan left, InputPlan right) {
+        this.spec = spec;
+        this.left = left.schema();
+        this.right = right.schema();
+        this.leftTime = requireNonNull(left.eventTime());
+        this.rightTime = requireNonNull(right.eventTime());
+        for (String key : spec.keys()) {
+            DataType leftType = this.left.require(key).type();
+            DataType rightType = this.right.require(key).type();
+            if (!leftType.equals(rightType)) {
+                throw new IllegalArgumentException("the key '%s' is %s here but %s in %s. Cast one of them"
+                        .formatted(key, leftType, rightType, spec.table()));
+            }
+        }
+        String prefix = spec.table().substring(spec.table().indexOf('.') + 1) + "_";
+        for (Column column : this.right.columns()) {
+            if (spec.keys().stream().noneMatch(column.name()::equalsIgnoreCase)) {
+                added.put(
+                        column,
+                        this.left.find(column.name()).isPresent()
+                                ? new Column(prefix + column.name(), column.type())
+                                : column);
+            }
+        }
+        this.leftRows = state(LEFT_STATE, kept(left.noRows(), leftTime, "0::BIGINT"));
+        this.rightRows = state("join-right", kept(right.noRows(), rightTime, "0::BIGINT"));
+        this.matched = state(
+                "join-matched", "SELECT " + ID + ", " + StateTable.EXPIRES + " FROM (" + leftRows.template() + ")");
+    }
+
+    private static StateTable state(String name, String template) {
+        return new StateTable(name, template, true, UnaryOperator.identity());
+    }
+
+    public List<StateTable> stateTables() {
+        return List.of(leftRows, rightRows, matched);
+    }
+
+    public Schema schema() {
+        return left.plus(List.copyOf(added.values()));
+    }
+
+    /** How far the joined rows' event time can trail the watermark. */
+    public long lag() {
+        return Micros.of(spec.within()) + 1;
+    }
+
+    public String describe() {
+        return "%s with %s on %s, its %s within %s"
+                .formatted(
+                        spec.type(),
+                        spec.table(),
+                        spec.keys().stream().map(left::require).toList(),
+                        rightTime.column().name(),
+                        spec.within())
+                .toLowerCase(Locale.ROOT);
+    }
+
+    private String kept(String rows, EventTime time, String id) {
+        return "SELECT * REPLACE ({row_id: %s, arrival: %s} AS %s), %s AS %s, %s + %s AS %s FROM (%s)"
+                .formatted(
+                        Lineage.ROW,
+                        Lineage.ARRIVAL,
+                        Lineage.COLUMN,
+                        id,
+                        ID,
+                        time.micros(),
+                        lag(),
+                        StateTable.EXPIRES,
+                        rows);
+    }
+
+    public String apply(String leftInput, OperatorContext leftTray, InputPlan.Result rightInput, BatchContext batch) {
+        Session session = leftTray.session();
+        String newLeft = session.materialize(kept(
+                        leftTime.withoutLate(leftInput, leftTime.micros(), batch.watermark(), leftTray),
+                        leftTime,
+                        batch.uniqueId()))
+                .query();
+        String newRight = session.materialize(kept(
+                        rightTime.withoutLate(
+                                rightInput.rows(), rightTime.micros(), batch.watermark(), rightInput.context()),
+                        rightTime,
+                        "0::BIGINT"))
+                .query();
+        String oldLeft = batch.state().rows(leftRows);
+        String allRight = "(" + batch.state().rows(rightRows) + ") UNION ALL BY NAME (" + newRight + ")";
+        Session.Table pairs =
+                session.materialize(Sql.unionAll(List.of(pairs(newLeft, allRight), pairs(oldLeft, newRight))));
+        batch.state().add(leftRows, newLeft);
+        batch.state().add(rightRows, newRight);
+
+        String joined = "SELECT " + commas(schema().columns(), Column::sql) + ", " + Lineage.COLUMN + " FROM ";
+        if (spec.type() == JoinSpec.Type.INNER) {
+            return joined + pairs;
+        }
+        String oldMatches = batch.state().rows(matched);
+        batch.state()
+                .add(
+                        matched,
+                        "SELECT DISTINCT %s, %s FROM %s ANTI JOIN (%s) USING (%1$s)"
+                                .formatted(ID, StateTable.EXPIRES, pairs, oldMatches));
+        String unmatched =
+                "SELECT * FROM ((%s) UNION ALL BY NAME (%s)) ANTI JOIN (SELECT %3$s FROM (%4$s) UNION ALL SELECT %3$s FROM %5$s) USING (%3$s) WHERE %6$s <= %7$s"
+                        .formatted(oldLeft, newLeft, ID, oldMatches, pairs, StateTable.EXPIRES, batch.newWatermark());
+        return session.materialize(joined + "((FROM " + pairs + ") UNION ALL BY NAME (" + unmatched + "))")
+                .query();
+    }
+
+    private String pairs(String leftQuery, String rightQuery) {
+        Stream<String> leftColumns = Stream.concat(
+                        left.columns().stream().map(Column::sql), Stream.of(Lineage.COLUMN, ID, StateTable.EXPIRES))
+                .map(column -> "_silt_left." + column);
+        Stream<String> rightColumns = added.entrySet().stream()
+                .map(column -> "_silt_right." + column.getKey().sql() + " AS "
+                        + column.getValue().sql());
+        String keys = spec.keys().stream()
+                .map(key -> "_silt_left.%1$s = _silt_right.%1$s".formatted(quote(key)))
+                .collect(joining(" AND "));
+        // Both sides expire the same lag after their event time.
+        return "SELECT %1$s FROM (%2$s) _silt_left JOIN (%3$s) _silt_right ON %4$s AND abs(_silt_left.%5$s - _silt_right.%5$s) <= %6$s"
+                .formatted(
+                        Stream.concat(leftColumns, rightColumns).collect(joining(", ")),
+                        leftQuery,
+                        rightQuery,
+                        keys,
+                        StateTable.EXPIRES,
+                        Micros.of(spec.within()));
+    }
+}

@@ -1,0 +1,153 @@
+package io.silt.internal.plan;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.pipeline.source.SourceSpec;
+import io.silt.internal.pipeline.source.TableReading;
+import io.silt.internal.pipeline.step.WatermarkSpec;
+import io.silt.internal.schema.Column;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.source.BatchLimits;
+import io.silt.internal.source.RowWeight;
+import io.silt.internal.source.Source;
+import io.silt.internal.source.UnionSource;
+import io.silt.internal.source.file.FileSource;
+import io.silt.internal.source.table.TableSource;
+import io.silt.internal.storage.Location;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Builds the sources of one table, and finds the order in which they must be read. */
+public final class SourceFactory {
+    private final PlannedTable table;
+    private final PlannedTable.Writer writer;
+    private final Planner planner;
+    private final StorageLayout layout;
+    private final boolean feedsWatermark;
+
+    public SourceFactory(PlannedTable table, Planner planner, StorageLayout layout, boolean openEnded) {
+        this.table = table;
+        this.writer = requireNonNull(table.writer());
+        this.planner = planner;
+        this.layout = layout;
+        this.feedsWatermark = openEnded
+                || Stream.concat(Stream.of(table), planner.descendants(table.name()).stream())
+                        .anyMatch(each ->
+                                requireNonNull(each.writer()).spec().steps().watermark() != null);
+    }
+
+    /** New sources, by input. {@code isDrained} answers for the table of a name. */
+    public Map<String, Source> open(BatchLimits limits, Predicate<String> isDrained) {
+        List<SourceSpec> parts = writer.spec().from().parts();
+        BatchLimits share = limits.sharedBy(parts.size())
+                .weighedBy(RowWeight.before(writer.spec().steps().parse()));
+        List<UnionSource.Member> members = new ArrayList<>();
+        for (int i = 0; i < parts.size(); i++) {
+            PlannedTable upstream = writer.streams().get(QueryPlan.from(i));
+            members.add(
+                    parts.get(i) instanceof SourceSpec.FromFiles files
+                            ? new UnionSource.Member(
+                                    new FileSource(
+                                            layout.inbox(writer.spec(), files),
+                                            files,
+                                            planner.fileColumns(table.name(), i),
+                                            share),
+                                    false,
+                                    () -> true)
+                            : new UnionSource.Member(
+                                    stream(QueryPlan.from(i), ((SourceSpec.FromTable) parts.get(i)).reading(), share),
+                                    isLive(requireNonNull(upstream)),
+                                    () -> isDrained.test(
+                                            requireNonNull(upstream).writtenBy())));
+        }
+        WatermarkSpec watermark = writer.spec().steps().watermark();
+        Map<String, Source> sources = new LinkedHashMap<>();
+        sources.put(
+                QueryPlan.FROM,
+                members.size() == 1
+                        ? members.get(0).source()
+                        : new UnionSource(
+                                members,
+                                new UnionSource.Pacing(
+                                        watermark == null ? null : watermark.idle(),
+                                        watermark == null && feedsWatermark)));
+        if (writer.streams().containsKey(QueryPlan.JOIN)) {
+            sources.put(QueryPlan.JOIN, stream(QueryPlan.JOIN, TableReading.PLAIN, limits));
+        }
+        return sources;
+    }
+
+    private Source stream(String input, TableReading reading, BatchLimits limits) {
+        // Changes make sense only in the order of their commits.
+        TableSource.Order order = reading.changeFeed()
+                ? TableSource.Order.ANY
+                : new TableSource.Order(feedsWatermark, eventTime(input).orElse(null));
+        return new TableSource(requireNonNull(writer.streams().get(input)).asInput(), reading, order, limits);
+    }
+
+    private static boolean isLive(PlannedTable upstream) {
+        PlannedTable.Writer its = upstream.writer();
+        return its != null
+                && (its.plan() == null || its.streams().values().stream().anyMatch(SourceFactory::isLive));
+    }
+
+    /** What the table reads, in words that stay the same as long as its positions keep their meaning. */
+    public String identity() {
+        Location checkpoint = layout.checkpoint(writer.spec());
+        List<SourceSpec> parts = writer.spec().from().parts();
+        return IntStream.range(0, parts.size())
+                .mapToObj(i -> {
+                    if (parts.get(i) instanceof SourceSpec.FromFiles files) {
+                        return (files.isText() ? "" : files.format() + " ") + "files in "
+                                + checkpoint.routeTo(
+                                        layout.inbox(writer.spec(), files).folder());
+                    }
+                    PlannedTable from = requireNonNull(writer.streams().get(QueryPlan.from(i)));
+                    return (writer.spec().reading().changeFeed() ? "the changes of table " : "table ")
+                            + (TableSpec.isName(from.name())
+                                    ? from.name().toLowerCase(Locale.ROOT)
+                                    : checkpoint.routeTo(from.delta().location()));
+                })
+                .collect(joining(" and "));
+    }
+
+    /** The column of an input whose order suits every watermark that the rows will meet, if there is one. */
+    private Optional<String> eventTime(String input) {
+        List<Optional<String>> wanted = eventTimes(table, input)
+                .map(column -> column.map(name -> name.toLowerCase(Locale.ROOT)))
+                .distinct()
+                .toList();
+        Schema columns =
+                requireNonNull(writer.streams().get(input)).streamSchema().schema();
+        return wanted.size() == 1 ? wanted.get(0).flatMap(columns::find).map(Column::name) : Optional.empty();
+    }
+
+    /** For each watermark from a table on, its column in the input; empty where a step computes it. */
+    private Stream<Optional<String>> eventTimes(PlannedTable reader, String stream) {
+        String input = stream.equals(QueryPlan.JOIN) ? stream : QueryPlan.FROM;
+        PlannedTable.Writer its = requireNonNull(reader.writer());
+        QueryPlan plan = requireNonNull(its.plan());
+        Stream<Optional<String>> own =
+                plan.watermarks().containsKey(input) ? Stream.of(plan.sourceEventTime(input)) : Stream.empty();
+        if (its.spec().steps().aggregation() != null) {
+            return own;
+        }
+        return Stream.concat(
+                own,
+                planner.readersOf(reader).stream()
+                        .flatMap(next -> requireNonNull(next.writer()).streams().entrySet().stream()
+                                .filter(each -> each.getValue().equals(reader))
+                                .flatMap(each -> eventTimes(next, each.getKey())))
+                        .map(column ->
+                                column.filter(name -> input.equals(QueryPlan.FROM) && plan.passesThrough(name))));
+    }
+}
