@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.admin.CompatibilityCheck;
-import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Json;
 import io.silt.testing.MemoryHub;
@@ -65,7 +64,7 @@ class ExampleJobsTest {
     }
 
     private List<String> toRebuild() {
-        return project.using(PipelineRuntime::checkCompatibility).stream()
+        return project.using(opened -> opened.admin().checkCompatibility()).stream()
                 .filter(each -> each.verdict() == CompatibilityCheck.Verdict.REBUILD)
                 .map(CompatibilityCheck::table)
                 .toList();

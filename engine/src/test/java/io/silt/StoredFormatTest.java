@@ -5,12 +5,12 @@ import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.internal.admin.CompatibilityCheck;
-import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
@@ -68,7 +68,8 @@ class StoredFormatTest {
                 resumed.write(file.getName(), fixture.readAllBytes());
             }
         }
-        assertThat(resumed.using(PipelineRuntime::checkCompatibility))
+        assertThat(resumed.<List<CompatibilityCheck>>using(
+                        opened -> opened.admin().checkCompatibility()))
                 .hasSize(12)
                 .allMatch(table -> table.verdict() == CompatibilityCheck.Verdict.CONTINUE);
 

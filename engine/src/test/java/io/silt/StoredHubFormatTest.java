@@ -9,7 +9,6 @@ import io.silt.internal.execution.Environment;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.ingest.hub.LogHub;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.Fixtures;
 import io.silt.testing.Project;
 import io.silt.testkit.FixtureHub;
@@ -80,7 +79,10 @@ class StoredHubFormatTest {
             append(hub, 1, 20, "i");
             append(hub, 2, 0, "-j");
             assertThat(landed(resumed.run())).isEqualTo("abcdefghij");
-            assertThat(resumed.using(PipelineRuntime::status).get(0).toJson().toString())
+            assertThat(resumed.using(opened -> opened.monitor().status())
+                            .get(0)
+                            .toJson()
+                            .toString())
                     .contains("partition 0: 1 to 2");
         }
     }
@@ -101,7 +103,7 @@ class StoredHubFormatTest {
             assertThatThrownBy(resumed::run).hasMessageContaining("silt move-hub");
             assertThat(landed(resumed)).isEqualTo("abcdx");
 
-            resumed.using(pipeline -> pipeline.moveHub("bronze", false));
+            resumed.using(pipeline -> pipeline.admin().moveHub("bronze", false));
             assertThat(landed(resumed.run())).isEqualTo("abcdex");
         }
     }

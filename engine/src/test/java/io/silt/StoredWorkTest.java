@@ -71,13 +71,13 @@ class StoredWorkTest {
     private static void runOneBatchOf(Project project, String table) {
         project.progress.clear();
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.catchUpTable(table, () -> !project.progress.isEmpty());
+            pipeline.executor().catchUpTable(table, () -> !project.progress.isEmpty());
         }
     }
 
     private static void tickAt(Project project, double minutes) {
         project.clock.set(at(minutes));
-        project.using(pipeline -> pipeline.runDueAndMaintain(() -> false));
+        project.using(pipeline -> pipeline.executor().runDueAndMaintain(() -> false));
     }
 
     @Test
@@ -91,7 +91,7 @@ class StoredWorkTest {
                     .run()
                     .tables(tables.formatted(10));
             made.progress.clear();
-            made.using(pipeline -> pipeline.refresh("silver", () -> !made.progress.isEmpty()));
+            made.using(pipeline -> pipeline.admin().refresh("silver", () -> !made.progress.isEmpty()));
         });
         assertThat(project.rows("silver", "v")).containsExactly("1", "2");
 
@@ -111,8 +111,10 @@ class StoredWorkTest {
             withoutPublishing(
                     made,
                     "none",
-                    pipeline -> pipeline.refresh(
-                            pipeline.planRefresh(new Refresh.Request("out", at(10), false)), () -> false));
+                    pipeline -> pipeline.admin()
+                            .refresh(
+                                    pipeline.admin().planRefresh(new Refresh.Request("out", at(10), false)),
+                                    () -> false));
         });
         assertThat(project.rows("out", "window_start, total")).containsExactly("10:00 1", "10:10 2");
 
@@ -131,7 +133,7 @@ class StoredWorkTest {
                     .file(event("a", "x", 1, 1), event("b", "y", 1, 2))
                     .run()
                     .file(event("c", "x", 2, 4), event("d", "z", 2, 8));
-            withoutPublishing(made, "silver", pipeline -> pipeline.runAvailableNow(() -> false));
+            withoutPublishing(made, "silver", pipeline -> pipeline.executor().runAvailableNow(() -> false));
         });
         assertThat(project.rows("appended", "id")).containsExactly("a", "b");
         assertThat(project.rows("upserted", "k, total")).containsExactly("x 1", "y 2");
@@ -264,7 +266,7 @@ class StoredWorkTest {
             assertThatThrownBy(made.tables(table.formatted(1)).file(event("a", "x", 1, 1))::run)
                     .hasMessageContaining("small");
             try (PipelineRuntime pipeline = made.open()) {
-                pipeline.setPaused("out", true);
+                pipeline.admin().setPaused("out", true);
             }
         });
         Location checkpoint = project.environment().storage().resolve("lake/_checkpoints/out", folder);
@@ -275,7 +277,7 @@ class StoredWorkTest {
         });
 
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.setPaused("out", false);
+            pipeline.admin().setPaused("out", false);
         }
 
         assertThat(project.run().rows("out", "id")).containsExactly("a");
@@ -291,7 +293,7 @@ class StoredWorkTest {
                             .file(event("b", "x", 2, 2)),
                     0);
             made.clock.set(at(30));
-            made.using(pipeline -> pipeline.runDueAndMaintain(() -> !made.progress.isEmpty()));
+            made.using(pipeline -> pipeline.executor().runDueAndMaintain(() -> !made.progress.isEmpty()));
         });
         assertThat(project.rows("out", "id")).containsExactly("a");
 
@@ -347,7 +349,7 @@ class StoredWorkTest {
                         .file(event("late", "x", 1, 0))
                         .run());
 
-        project.tables(table.formatted(3)).using(pipeline -> pipeline.replay("out", List.of(), () -> false));
+        project.tables(table.formatted(3)).using(pipeline -> pipeline.admin().replay("out", List.of(), () -> false));
 
         assertThat(project.rows("out", "id")).containsExactly("a", "b", "late");
         assertThat(project.rows("out_quarantine", "reason")).containsExactly("malformed", "no_event_time");

@@ -35,7 +35,7 @@ final class BadRowBatches {
         try (PipelineRuntime pipeline = PipelineRuntime.open(file, environment, BadRowBatches.class.getClassLoader())) {
             for (int left = Integer.parseInt(arguments[3]); left > 0; left--) {
                 workload.deliver(folder, Integer.parseInt(arguments[4]));
-                pipeline.runDue(() -> false);
+                pipeline.executor().runDue(() -> false);
             }
         }
     }

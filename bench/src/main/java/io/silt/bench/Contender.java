@@ -30,7 +30,7 @@ final class Contender {
         for (String partition : arguments[2].split(",", -1)) {
             Workload workload = new Workload();
             Threads.daemon(partition, () -> {
-                        while (pipeline.ingest("hub", partition, workload.delivery(BATCH))) {
+                        while (pipeline.executor().ingest("hub", partition, workload.delivery(BATCH))) {
                             deliveries.incrementAndGet();
                         }
                     })

@@ -81,12 +81,12 @@ final class SiltBatches {
             throws IOException {
         if (measured == Case.FILES) {
             workload.deliver(folder, size);
-            return () -> pipeline.runDue(() -> false);
+            return () -> pipeline.executor().runDue(() -> false);
         }
         List<HubEvent> events = workload.delivery(size);
         return () -> {
-            pipeline.ingest("hub", "0", events);
-            pipeline.runDownstream(() -> false);
+            pipeline.executor().ingest("hub", "0", events);
+            pipeline.executor().runDownstream(() -> false);
         };
     }
 

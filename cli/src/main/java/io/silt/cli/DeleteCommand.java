@@ -32,7 +32,7 @@ final class DeleteCommand extends PipelineCommand {
     @Override
     public void run() {
         try (PipelineRuntime pipeline = open()) {
-            Erasure.Result result = pipeline.delete(table, where, purge, Interruption.watch());
+            Erasure.Result result = pipeline.admin().delete(table, where, purge, Interruption.watch());
             PrintWriter out = out();
             out.println("Deleted %s from %s%s"
                     .formatted(

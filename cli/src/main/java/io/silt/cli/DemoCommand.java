@@ -50,11 +50,11 @@ final class DemoCommand implements Runnable {
         ProgressDisplay progress = new ProgressDisplay(main.terminal(), false);
         try (PipelineRuntime pipeline = main.open(file, progress)) {
             try (progress) {
-                pipeline.runAvailableNow(Interruption.watch());
+                pipeline.executor().runAvailableNow(Interruption.watch());
             }
             PrintWriter out = main.terminal().out();
             out.println("\nThe latest windows of gold.device_5m:\n");
-            pipeline.query(GOLD, (session, query) -> ResultFormat.TABLE.print(session, query, out));
+            pipeline.adhoc().query(GOLD, (session, query) -> ResultFormat.TABLE.print(session, query, out));
             out.println("\nThe tables are in " + folder.resolve("lake") + ". See what was rejected, and why:\n");
             out.println(
                     "  " + LAUNCHER + " sql " + file + " \"SELECT reason, detail FROM silver.readings_quarantine\"");

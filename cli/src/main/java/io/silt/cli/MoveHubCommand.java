@@ -25,7 +25,7 @@ final class MoveHubCommand extends PipelineCommand {
     public void run() {
         try (PipelineRuntime pipeline = open()) {
             String outcome =
-                    switch (pipeline.moveHub(table, sameEvents)) {
+                    switch (pipeline.admin().moveHub(table, sameEvents)) {
                         case NEEDLESS -> "%s holds no other hub, so there is nothing to move.";
                         case FROM_BEGINNING -> "Moved %s. The next run reads the new hub from its beginning.";
                         case FROM_POSITIONS -> "Moved %s. The next run goes on after the events that the table has.";

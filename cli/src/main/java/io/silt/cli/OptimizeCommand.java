@@ -16,7 +16,8 @@ final class OptimizeCommand extends PipelineCommand {
     @Override
     public void run() {
         try (PipelineRuntime pipeline = open()) {
-            pipeline.maintenance()
+            pipeline.admin()
+                    .maintenance()
                     .optimize(table, Interruption.watch())
                     .forEach((name, result) -> out().println(name
                             + (result.removed() == 0

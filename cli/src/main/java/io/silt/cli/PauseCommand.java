@@ -16,7 +16,7 @@ class PauseCommand extends PipelineCommand {
     public void run() {
         boolean pauses = !(this instanceof Resume);
         try (PipelineRuntime pipeline = open()) {
-            pipeline.setPaused(table, pauses);
+            pipeline.admin().setPaused(table, pauses);
         }
         out().println((pauses ? "Paused " : "Resumed ") + table + ". Running processes notice within ten seconds.");
     }

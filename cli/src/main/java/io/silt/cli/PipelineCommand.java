@@ -26,7 +26,7 @@ abstract class PipelineCommand implements Runnable {
     /** Prints the result of a query on the pipeline's tables. */
     void print(String query, ResultFormat format) {
         try (PipelineRuntime pipeline = open()) {
-            pipeline.query(query, (session, prepared) -> format.print(session, prepared, out()));
+            pipeline.adhoc().query(query, (session, prepared) -> format.print(session, prepared, out()));
         }
     }
 }

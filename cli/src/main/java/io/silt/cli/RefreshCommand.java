@@ -36,8 +36,8 @@ final class RefreshCommand extends PipelineCommand {
         Refresh refresh;
         try (ProgressDisplay progress = new ProgressDisplay(main.terminal(), false);
                 PipelineRuntime pipeline = main.open(pipelineFile, progress)) {
-            refresh = pipeline.planRefresh(new Refresh.Request(table, since, force));
-            if (!dryRun && !pipeline.refresh(refresh, Interruption.watch())) {
+            refresh = pipeline.admin().planRefresh(new Refresh.Request(table, since, force));
+            if (!dryRun && !pipeline.admin().refresh(refresh, Interruption.watch())) {
                 throw new SiltException("Stopped before the end. The next run completes the rebuild.");
             }
         }

@@ -32,7 +32,7 @@ final class ReplayCommand extends PipelineCommand {
     @Override
     public void run() {
         try (PipelineRuntime pipeline = open()) {
-            QuarantineReplay.Result result = pipeline.replay(table, reasons, Interruption.watch());
+            QuarantineReplay.Result result = pipeline.admin().replay(table, reasons, Interruption.watch());
             PrintWriter out = out();
             out.println("Replayed %s: %s written, %s quarantined again."
                     .formatted(StatusText.count(result.replayed(), "row"), result.written(), result.rejectedAgain()));

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.silt.SiltException;
 import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.internal.status.Inspection;
 import io.silt.internal.status.report.ReportPage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,7 +23,10 @@ final class ReportCommand extends PipelineCommand {
     @Override
     public void run() {
         try (PipelineRuntime pipeline = open()) {
-            Files.write(output, ReportPage.of(pipeline).getBytes(UTF_8));
+            Files.write(
+                    output,
+                    ReportPage.of(pipeline.monitor().inspect(Inspection.Depth.REPORT))
+                            .getBytes(UTF_8));
         } catch (IOException e) {
             throw new SiltException(
                     "Cannot write " + output + ". Give --output a file in a folder that exists and is writable.", e);

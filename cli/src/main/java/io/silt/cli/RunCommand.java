@@ -24,8 +24,8 @@ final class RunCommand extends PipelineCommand {
                         .err()
                         .println("Running "
                                 + String.join(", ", pipeline.schemas().keySet()) + ". Ctrl-C stops.");
-                pipeline.run(stop);
-            } else if (!pipeline.runAvailableNow(stop)) {
+                pipeline.executor().run(stop);
+            } else if (!pipeline.executor().runAvailableNow(stop)) {
                 throw new SiltException("Stopped before the end of the input. The next run goes on from here.");
             }
         }

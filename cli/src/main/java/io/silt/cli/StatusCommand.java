@@ -18,7 +18,7 @@ final class StatusCommand extends PipelineCommand {
     @Override
     public void run() {
         try (PipelineRuntime pipeline = open()) {
-            Inspection inspection = pipeline.inspect(Inspection.Depth.STATUS);
+            Inspection inspection = pipeline.monitor().inspect(Inspection.Depth.STATUS);
             if (json) {
                 out().println(inspection.toJson());
             } else {

@@ -37,7 +37,7 @@ final class VacuumCommand extends PipelineCommand {
         PrintWriter out = out();
         try (PipelineRuntime pipeline = open()) {
             for (Maintenance.Vacuumed result :
-                    pipeline.maintenance().vacuum(table, retain, dryRun, Interruption.watch())) {
+                    pipeline.admin().maintenance().vacuum(table, retain, dryRun, Interruption.watch())) {
                 if (dryRun) {
                     Stream.concat(result.data().stream(), result.log().stream()).forEach(out::println);
                 }

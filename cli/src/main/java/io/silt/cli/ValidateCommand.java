@@ -27,7 +27,7 @@ final class ValidateCommand extends PipelineCommand {
         PrintWriter out = out();
         try (PipelineRuntime pipeline = open()) {
             if (againstStorage) {
-                report(pipeline.checkCompatibility(), out);
+                report(pipeline.admin().checkCompatibility(), out);
                 return;
             }
             pipeline.schemas()

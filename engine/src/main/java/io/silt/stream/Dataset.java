@@ -240,7 +240,7 @@ public final class Dataset {
         OutputSpec output =
                 OutputSpec.DEFAULTS.in(recipe.aggregation() == null ? OutputMode.APPEND : OutputMode.COMPLETE);
         try (PipelineRuntime pipeline = session.plan(List.of(spec(name, output)))) {
-            return action.apply(pipeline.batchQuery(name));
+            return action.apply(pipeline.adhoc().batchQuery(name));
         }
     }
 

@@ -74,7 +74,7 @@ public final class Silt implements AutoCloseable {
     public List<Row> sql(String query) {
         List<Row> rows = new ArrayList<>();
         try (PipelineRuntime pipeline = plan(List.of())) {
-            pipeline.query(query, (session, prepared) -> rows.addAll(JavaValues.rows(session, prepared)));
+            pipeline.adhoc().query(query, (session, prepared) -> rows.addAll(JavaValues.rows(session, prepared)));
         }
         return rows;
     }

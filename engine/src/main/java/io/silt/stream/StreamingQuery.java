@@ -30,7 +30,7 @@ public final class StreamingQuery implements AutoCloseable {
         StreamingQuery query = new StreamingQuery(name, pipeline);
         try {
             if (rebuild) {
-                pipeline.restartTable(name);
+                pipeline.admin().restartTable(name);
             }
         } catch (RuntimeException e) {
             pipeline.close();
@@ -43,7 +43,7 @@ public final class StreamingQuery implements AutoCloseable {
     private void run() {
         try {
             try {
-                pipeline.runTable(name, () -> stopping);
+                pipeline.executor().runTable(name, () -> stopping);
             } finally {
                 synchronized (open) {
                     closed = true;
@@ -69,7 +69,7 @@ public final class StreamingQuery implements AutoCloseable {
     public void processAllAvailable() {
         synchronized (open) {
             if (!closed) {
-                pipeline.catchUpTable(name, () -> stopping);
+                pipeline.executor().catchUpTable(name, () -> stopping);
                 return;
             }
         }

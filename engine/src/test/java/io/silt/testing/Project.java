@@ -130,14 +130,14 @@ public final class Project {
 
     public Project run() {
         try (PipelineRuntime pipeline = open()) {
-            assertThat(pipeline.runAvailableNow(() -> false)).isTrue();
+            assertThat(pipeline.executor().runAvailableNow(() -> false)).isTrue();
         }
         return this;
     }
 
     public Project refresh(String table) {
         try (PipelineRuntime pipeline = open()) {
-            assertThat(pipeline.refresh(table, () -> false)).isTrue();
+            assertThat(pipeline.admin().refresh(table, () -> false)).isTrue();
         }
         return this;
     }
@@ -146,9 +146,11 @@ public final class Project {
     public List<String> sql(String query) {
         List<String> rows = new ArrayList<>();
         try (PipelineRuntime pipeline = open()) {
-            pipeline.query(
-                    query,
-                    (session, prepared) -> JavaValues.rows(session, prepared).forEach(row -> rows.add(show(row))));
+            pipeline.adhoc()
+                    .query(
+                            query,
+                            (session, prepared) ->
+                                    JavaValues.rows(session, prepared).forEach(row -> rows.add(show(row))));
         }
         return rows;
     }
@@ -180,14 +182,14 @@ public final class Project {
     }
 
     public Project refreshSince(String table, Instant since) {
-        boolean finished = using(pipeline ->
-                pipeline.refresh(pipeline.planRefresh(new Refresh.Request(table, since, false)), () -> false));
+        boolean finished = using(pipeline -> pipeline.admin()
+                .refresh(pipeline.admin().planRefresh(new Refresh.Request(table, since, false)), () -> false));
         assertThat(finished).isTrue();
         return this;
     }
 
     public Erasure.Result purge(String table, String where) {
-        return using(pipeline -> pipeline.delete(table, where, true, () -> false));
+        return using(pipeline -> pipeline.admin().delete(table, where, true, () -> false));
     }
 
     /** The files of the lake that have a text in their name, their bytes or, once decoded, their rows. */

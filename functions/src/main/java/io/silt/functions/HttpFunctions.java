@@ -11,6 +11,7 @@ import com.microsoft.azure.functions.annotation.AuthorizationLevel;
 import com.microsoft.azure.functions.annotation.FunctionName;
 import com.microsoft.azure.functions.annotation.HttpTrigger;
 import io.silt.SiltException;
+import io.silt.internal.status.Inspection;
 import io.silt.internal.status.report.ReportPage;
 import io.silt.internal.util.Json;
 import java.time.Duration;
@@ -46,7 +47,7 @@ public final class HttpFunctions {
                     HttpRequestMessage<Optional<String>> request,
             ExecutionContext context) {
         return answer(request, context, running -> {
-            boolean finished = running.pipeline().runAvailableNow(running.after(RUN_BUDGET));
+            boolean finished = running.pipeline().executor().runAvailableNow(running.after(RUN_BUDGET));
             return new Answer(
                     finished ? HttpStatus.OK : HttpStatus.ACCEPTED,
                     Json.object().put("finished", finished));
@@ -61,7 +62,7 @@ public final class HttpFunctions {
         return answer(request, context, running -> {
             ObjectNode body = Json.object();
             body.putArray("tables")
-                    .addAll(running.pipeline().status().stream()
+                    .addAll(running.pipeline().monitor().status().stream()
                             .map(table -> table.toJson().<ObjectNode>without("event"))
                             .toList());
             return new Answer(HttpStatus.OK, body);
@@ -77,7 +78,10 @@ public final class HttpFunctions {
         return answer(
                 request,
                 context,
-                running -> new Answer(HttpStatus.OK, "text/html; charset=utf-8", ReportPage.of(running.pipeline())));
+                running -> new Answer(
+                        HttpStatus.OK,
+                        "text/html; charset=utf-8",
+                        ReportPage.of(running.pipeline().monitor().inspect(Inspection.Depth.REPORT))));
     }
 
     private HttpResponseMessage answer(

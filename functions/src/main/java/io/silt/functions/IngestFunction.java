@@ -50,6 +50,7 @@ public final class IngestFunction {
         try (InvocationLog log = new InvocationLog(context);
                 App running = log.failing(app)) {
             boolean anyNew = log.failing(() -> running.pipeline()
+                    .executor()
                     .ingest(
                             running.hubName(),
                             TriggerBatch.namespace(partitionContext),
@@ -58,7 +59,7 @@ public final class IngestFunction {
                                     bodies, sequenceNumbers, List.of(enqueuedTimes), properties, systemProperties)));
             // A repeat advances nothing, so that a crash further down cannot loop with the host's retry.
             if (anyNew) {
-                log.tolerating(() -> running.pipeline().runDownstream(running.after(ADVANCE_BUDGET)));
+                log.tolerating(() -> running.pipeline().executor().runDownstream(running.after(ADVANCE_BUDGET)));
             }
         }
     }

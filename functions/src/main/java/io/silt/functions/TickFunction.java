@@ -26,9 +26,9 @@ public final class TickFunction {
         try (InvocationLog log = new InvocationLog(context);
                 App running = log.failing(app)) {
             try {
-                log.failing(() -> running.pipeline().runDueAndMaintain(running.after(BUDGET)));
+                log.failing(() -> running.pipeline().executor().runDueAndMaintain(running.after(BUDGET)));
             } finally {
-                running.pipeline().status().forEach(log::status);
+                running.pipeline().monitor().status().forEach(log::status);
             }
         }
     }

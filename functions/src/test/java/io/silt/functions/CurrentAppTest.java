@@ -60,7 +60,7 @@ class CurrentAppTest {
                         .formatted(columns));
         try (PipelineRuntime pipeline =
                 PipelineRuntime.open(other, environment, getClass().getClassLoader())) {
-            pipeline.runAvailableNow(() -> false);
+            pipeline.executor().runAvailableNow(() -> false);
         }
     }
 
@@ -73,12 +73,13 @@ class CurrentAppTest {
         CurrentApp current = new CurrentApp(() -> new App(folder, environment));
         App old = current.get();
         writeForeign("2.json", "a: long, b: long");
-        assertThatThrownBy(() -> old.pipeline().runDueAndMaintain(() -> false)).hasMessageContaining("have changed");
+        assertThatThrownBy(() -> old.pipeline().executor().runDueAndMaintain(() -> false))
+                .hasMessageContaining("have changed");
 
         CompletableFuture<Void> ticking = new CompletableFuture<>();
         CompletableFuture<Void> finish = new CompletableFuture<>();
         CompletableFuture<Boolean> tick =
-                CompletableFuture.supplyAsync(() -> old.pipeline().runDueAndMaintain(() -> {
+                CompletableFuture.supplyAsync(() -> old.pipeline().executor().runDueAndMaintain(() -> {
                     ticking.complete(null);
                     finish.join();
                     return true;
@@ -97,8 +98,8 @@ class CurrentAppTest {
 
         try (App fresh = next.join();
                 PipelineRuntime pipeline = fresh.pipeline()) {
-            pipeline.runDueAndMaintain(() -> false);
-            assertThat(pipeline.status().get(0).rows()).isEqualTo(2);
+            pipeline.executor().runDueAndMaintain(() -> false);
+            assertThat(pipeline.monitor().status().get(0).rows()).isEqualTo(2);
         }
     }
 }

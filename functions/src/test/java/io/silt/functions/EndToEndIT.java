@@ -54,8 +54,8 @@ class EndToEndIT {
                     PipelineRuntime puller = lake.open()) {
                 for (int round = 0; round < ROUNDS; round++) {
                     produce(producer, round);
-                    CompletableFuture<Boolean> pulled =
-                            CompletableFuture.supplyAsync(() -> pull && puller.runAvailableNow(() -> false));
+                    CompletableFuture<Boolean> pulled = CompletableFuture.supplyAsync(
+                            () -> pull && puller.executor().runAvailableNow(() -> false));
                     for (int partition = 0; trigger && partition < PARTITIONS; partition++) {
                         assertThat(host.deliver(
                                                 partition,

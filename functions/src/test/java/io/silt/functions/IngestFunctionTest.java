@@ -61,10 +61,12 @@ class IngestFunctionTest {
             verify(context.getLogger())
                     .severe(contains("silver: sql: CAST(decode(body) AS INTEGER) fails: Conversion Error"));
             String sql = "SELECT \"partition\", \"offset\", enqueuedTime FROM bronze";
-            pipeline.query(
-                    sql,
-                    (session, query) -> assertThat(JavaValues.rows(session, sql))
-                            .hasToString("[{partition=3, offset=null, enqueuedTime=2023-03-13T01:25:02.250Z}]"));
+            pipeline.adhoc()
+                    .query(
+                            sql,
+                            (session, query) -> assertThat(JavaValues.rows(session, sql))
+                                    .hasToString(
+                                            "[{partition=3, offset=null, enqueuedTime=2023-03-13T01:25:02.250Z}]"));
 
             clearInvocations(context.getLogger());
             deliver(app, List.of("text".getBytes(UTF_8)), PARTITION);

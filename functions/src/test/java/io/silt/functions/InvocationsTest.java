@@ -73,10 +73,11 @@ class InvocationsTest {
 
     private static List<Object> values(PipelineRuntime pipeline, String sql) {
         List<Object> values = new ArrayList<>();
-        pipeline.query(
-                sql,
-                (session, query) -> JavaValues.rows(session, query)
-                        .forEach(row -> values.addAll(row.asMap().values())));
+        pipeline.adhoc()
+                .query(
+                        sql,
+                        (session, query) -> JavaValues.rows(session, query)
+                                .forEach(row -> values.addAll(row.asMap().values())));
         return values;
     }
 
@@ -157,7 +158,7 @@ class InvocationsTest {
                 ExecutionContext third = invocation();
                 new TickFunction(() -> app).tick("", third);
                 verify(third.getLogger()).warning(contains("was created anew"));
-                assertThat(pipeline.status().get(0).rows()).isEqualTo(1);
+                assertThat(pipeline.monitor().status().get(0).rows()).isEqualTo(1);
             }
         }
     }

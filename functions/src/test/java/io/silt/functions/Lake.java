@@ -59,19 +59,20 @@ final class Lake {
 
     void drain() {
         try (PipelineRuntime pipeline = open()) {
-            assertThat(pipeline.runAvailableNow(() -> false)).isTrue();
+            assertThat(pipeline.executor().runAvailableNow(() -> false)).isTrue();
         }
     }
 
     List<String> query(String sql) {
         List<String> rows = new ArrayList<>();
         try (PipelineRuntime pipeline = open()) {
-            pipeline.query(
-                    sql,
-                    (session, prepared) -> JavaValues.rows(session, sql)
-                            .forEach(row -> rows.add(row.asMap().values().stream()
-                                    .map(String::valueOf)
-                                    .collect(joining(" ")))));
+            pipeline.adhoc()
+                    .query(
+                            sql,
+                            (session, prepared) -> JavaValues.rows(session, sql)
+                                    .forEach(row -> rows.add(row.asMap().values().stream()
+                                            .map(String::valueOf)
+                                            .collect(joining(" ")))));
         }
         return rows;
     }

@@ -48,7 +48,7 @@ class PulledSourcesTest {
 
                     new TickFunction(() -> app).tick("", mock(ExecutionContext.class, RETURNS_DEEP_STUBS));
 
-                    assertThat(pipeline.status().stream().map(table -> table.name() + " " + table.rows()))
+                    assertThat(pipeline.monitor().status().stream().map(table -> table.name() + " " + table.rows()))
                             .containsExactlyInAnyOrder(
                                     "streamed_raw " + round, "streamed " + round, "dropped " + round);
                 }

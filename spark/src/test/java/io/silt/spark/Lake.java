@@ -61,11 +61,13 @@ final class Lake {
     }
 
     Lake refresh(String table) {
-        return with(pipeline -> assertThat(pipeline.refresh(table, () -> false)).isTrue());
+        return with(pipeline ->
+                assertThat(pipeline.admin().refresh(table, () -> false)).isTrue());
     }
 
     Lake compact(String table) {
-        return with(pipeline -> assertThat(pipeline.maintenance()
+        return with(pipeline -> assertThat(pipeline.admin()
+                        .maintenance()
                         .optimize(table, () -> false)
                         .get(table)
                         .removed())
@@ -100,7 +102,7 @@ final class Lake {
 
     List<String> silt(String sql) {
         List<String> rows = new ArrayList<>();
-        with(pipeline -> pipeline.query(sql, (session, prepared) -> rows.addAll(rows(session, prepared))));
+        with(pipeline -> pipeline.adhoc().query(sql, (session, prepared) -> rows.addAll(rows(session, prepared))));
         return rows;
     }
 

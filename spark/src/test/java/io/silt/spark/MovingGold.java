@@ -69,7 +69,7 @@ final class MovingGold {
 
     void refresh(String table, boolean takeOver) {
         try (PipelineRuntime pipeline = silt(takeOver)) {
-            assertThat(pipeline.refresh(table, () -> false)).isTrue();
+            assertThat(pipeline.admin().refresh(table, () -> false)).isTrue();
         }
     }
 }

@@ -41,11 +41,13 @@ class ScaleOutTest {
         gold.advance();
         assertThat(gold.rows()).isEqualTo(rebuilt);
         try (PipelineRuntime silt = gold.silt(true)) {
-            assertThat(silt.delete("events", "v = 1", false, () -> false).rows())
+            assertThat(silt.admin()
+                            .delete("events", "v = 1", false, () -> false)
+                            .rows())
                     .isOne();
-            assertThat(silt.runAvailableNow(() -> false)).isTrue();
-            assertThat(silt.maintenance().optimize(null, () -> false)).containsOnlyKeys("events");
-            assertThatThrownBy(() -> silt.delete("gold", "n = 1", false, () -> false))
+            assertThat(silt.executor().runAvailableNow(() -> false)).isTrue();
+            assertThat(silt.admin().maintenance().optimize(null, () -> false)).containsOnlyKeys("events");
+            assertThatThrownBy(() -> silt.admin().delete("gold", "n = 1", false, () -> false))
                     .hasMessageContaining("runs on Spark");
         }
         assertThatThrownBy(() -> gold.refresh("gold", false)).hasMessageContaining("--take-over");
@@ -85,12 +87,12 @@ class ScaleOutTest {
         Dataset<Row> stored = TestSpark.SESSION.read().format("delta").load(path);
         Dataset<Row> row = TestSpark.SESSION.createDataFrame(stored.takeAsList(1), stored.schema());
         try (PipelineRuntime running = gold.silt(false)) {
-            running.runAvailableNow(() -> false);
+            running.executor().runAvailableNow(() -> false);
             FencedTable table = new FencedTable(TestSpark.SESSION, running.outline("gold"), path);
             new OwnershipFile(OwnershipFile.SPARK, false)
                     .write(running.outline("gold").checkpoint());
             table.takeOver(FencedTable.ownerOf(FencedTable.latest(TestSpark.SESSION, path)), "spark-1", row);
-            assertThat(running.runAvailableNow(() -> false)).isTrue();
+            assertThat(running.executor().runAvailableNow(() -> false)).isTrue();
             table.write("spark-1", 0, row);
             table.write("spark-1", 0, row);
             assertThat(gold.rows()).hasSize(2);

@@ -124,10 +124,10 @@ class SiltReadsSparkTest {
     void takesOnAnAddedColumnAndRefusesAVariant() {
         createSource("", "id");
         lake.define(COPY).with(running -> {
-            running.runAvailableNow(() -> false);
+            running.executor().runAvailableNow(() -> false);
             lake.spark("ALTER TABLE @source ADD COLUMN added string");
             lake.spark("INSERT INTO @source VALUES (7, 'kept')");
-            assertThatThrownBy(() -> running.runAvailableNow(() -> false))
+            assertThatThrownBy(() -> running.executor().runAvailableNow(() -> false))
                     .hasMessageContaining("Start the pipeline again");
         });
         assertThat(lake.run().silt("FROM copied WHERE id > 4"))
@@ -135,7 +135,8 @@ class SiltReadsSparkTest {
 
         lake.with(running -> {
             lake.spark("ALTER TABLE @source ADD COLUMN loose variant");
-            assertThatThrownBy(() -> running.runAvailableNow(() -> false)).hasMessageContaining("variant");
+            assertThatThrownBy(() -> running.executor().runAvailableNow(() -> false))
+                    .hasMessageContaining("variant");
         });
         assertThatThrownBy(lake::run).hasMessageContainingAll("copied", "'loose'", "variant");
     }

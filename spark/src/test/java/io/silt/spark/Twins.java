@@ -75,7 +75,7 @@ final class Twins {
     Twins runSilt() {
         try (PipelineRuntime pipeline = PipelineRuntime.open(
                 file(), Environment.of(NO_SETTINGS), getClass().getClassLoader())) {
-            assertThat(pipeline.runAvailableNow(() -> false)).isTrue();
+            assertThat(pipeline.executor().runAvailableNow(() -> false)).isTrue();
         }
         return this;
     }

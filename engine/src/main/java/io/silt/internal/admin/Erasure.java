@@ -78,9 +78,7 @@ public final class Erasure {
             String condition =
                     Origin.inCode("").check("--where", () -> new Syntax(session).condition(where, schema.emptyQuery()));
             return Failures.naming(table.name(), () -> {
-                if (writer instanceof QueryRunner query) {
-                    forget(query, table, condition, purge);
-                }
+                runners.query(writer.name()).ifPresent(query -> forget(query, table, condition, purge));
                 long rows = 0;
                 if (table.delta().log().update().exists()) {
                     rows = new RowRemoval(table.delta(), condition, session)
@@ -169,8 +167,8 @@ public final class Erasure {
         // An aggregate over the feed holds each row and its retraction until they are netted.
         readers.stream()
                 .filter(reader -> reader.definition().spec().reading().changeFeed())
-                .forEach(reader -> ((QueryRunner) reader)
-                        .repairs()
+                .flatMap(reader -> runners.query(reader.name()).stream())
+                .forEach(reader -> reader.repairs()
                         .rewriteState(
                                 true,
                                 (plan, on) ->

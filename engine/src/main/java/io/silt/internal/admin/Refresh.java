@@ -6,7 +6,6 @@ import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
 import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.execution.Failures;
-import io.silt.internal.execution.IngestRunner;
 import io.silt.internal.execution.QueryRunner;
 import io.silt.internal.execution.TableRunner;
 import io.silt.internal.operator.RebuildRange;
@@ -44,25 +43,20 @@ public final class Refresh {
     public record Step(String table, @Nullable Instant since) {}
 
     private final Request request;
-    private final List<TableRunner> tables;
+    private final List<QueryRunner> tables;
     private final Map<String, Long> since = new HashMap<>();
     private final Map<String, Long> expired = new HashMap<>();
 
     /** {@code tables} start with the one that was named. */
-    public Refresh(Request request, List<TableRunner> tables) {
+    public Refresh(Request request, List<QueryRunner> tables) {
         this.request = request;
         this.tables = tables;
-        if (tables.get(0) instanceof IngestRunner) {
-            throw new InvalidPipelineException(
-                    tables.get(0).name()
-                            + " holds the events as they came, and may be their only copy, so it is never rebuilt. Refresh a table that reads it.");
-        }
         if (request.since() != null && plan(tables.get(0)).rebuildRange().isEmpty()) {
             throw new InvalidPipelineException(
                     tables.get(0).name()
                             + " cannot be rebuilt in part. --since needs windows that close, or appended rows with a watermark.");
         }
-        tables.forEach(runner -> Failures.naming(runner.name(), () -> check((QueryRunner) runner)));
+        tables.forEach(runner -> Failures.naming(runner.name(), () -> check(runner)));
     }
 
     private static QueryPlan plan(TableRunner runner) {
@@ -147,12 +141,13 @@ public final class Refresh {
 
     private static void requireCovered(QueryRunner runner, long from, PlannedTable source, long expiredBefore) {
         Optional<Long> lead = lead(runner, source);
-        Optional<RebuildRange> timeline = plan(runner).rebuildRange().filter(any -> lead.isPresent());
-        long safe = timeline.map(range -> expiredBefore + range.reach() + lead.orElseThrow())
+        Optional<RebuildRange> rebuildRange = plan(runner).rebuildRange().filter(any -> lead.isPresent());
+        long safe = rebuildRange
+                .map(range -> expiredBefore + range.reach() + lead.orElseThrow())
                 .orElse(Long.MAX_VALUE);
         boolean holdsOlder = runner.table().log().latest().files().stream()
-                .anyMatch(file -> timeline.map(
-                                range -> file.timeRange(range.column()).min() < safe)
+                .anyMatch(file -> rebuildRange
+                        .map(range -> file.timeRange(range.column()).min() < safe)
                         .orElse(true));
         if (from < safe && holdsOlder) {
             throw new SiltException(
@@ -160,7 +155,7 @@ public final class Refresh {
                             .formatted(
                                     source.name(),
                                     Micros.toInstant(expiredBefore),
-                                    timeline.isPresent()
+                                    rebuildRange.isPresent()
                                             ? "Keep it with --since " + Micros.toInstant(safe) + ", or add"
                                             : "Add"));
         }
@@ -174,7 +169,7 @@ public final class Refresh {
     }
 
     public List<TableRunner> tables() {
-        return tables;
+        return List.copyOf(tables);
     }
 
     private long from(TableRunner runner) {
@@ -183,8 +178,8 @@ public final class Refresh {
 
     /** Starts the tables over, for the runs that follow to rebuild. */
     public void start() {
-        tables.forEach(runner -> Failures.naming(
-                runner.name(), () -> ((QueryRunner) runner).repairs().restart(from(runner))));
+        tables.forEach(
+                runner -> Failures.naming(runner.name(), () -> runner.repairs().restart(from(runner))));
         tables.get(0).ownership().takeFromSpark();
     }
 }

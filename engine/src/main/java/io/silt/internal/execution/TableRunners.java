@@ -6,6 +6,7 @@ import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
@@ -21,16 +22,19 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
-/** Builds the stage of each table, and connects it to its sources and outputs. */
+/** Builds the runner of each table, and connects it to its sources and outputs. */
 public final class TableRunners {
     private final PipelineSpec pipeline;
     private final StorageLayout layout;
     private final Planner planner;
     private final Database database;
     private final Environment environment;
-    private final Map<String, TableRunner> stages = new LinkedHashMap<>();
+    private final Map<String, TableRunner> byName = new LinkedHashMap<>();
+    private final Map<String, IngestRunner> ingests = new LinkedHashMap<>();
+    private final Map<String, QueryRunner> queries = new HashMap<>();
 
     public TableRunners(
             PipelineSpec pipeline, StorageLayout layout, Planner planner, Database database, Environment environment) {
@@ -41,30 +45,35 @@ public final class TableRunners {
         this.environment = environment;
         for (PlannedTable table : planner.tables()) {
             PlannedTable.Writer writer = table.writer();
-            if (writer != null) {
-                stages.put(
-                        table.name(),
-                        writer.spec().from() instanceof SourceSpec.FromHub hub
-                                ? new IngestRunner(table, hub, layout, database, environment)
-                                : query(table, writer));
+            if (writer == null) {
+                continue;
+            }
+            if (writer.spec().from() instanceof SourceSpec.FromHub hub) {
+                IngestRunner runner = new IngestRunner(table, hub, layout, database, environment);
+                ingests.put(table.name(), runner);
+                byName.put(table.name(), runner);
+            } else {
+                QueryRunner runner = newQuery(table, writer);
+                queries.put(table.name(), runner);
+                byName.put(table.name(), runner);
             }
         }
     }
 
-    /** Each stage after those that it reads. */
+    /** Each runner after those that it reads. */
     public List<TableRunner> all() {
-        return List.copyOf(stages.values());
+        return List.copyOf(byName.values());
     }
 
     /** The tables that take what the trigger of a hub delivers. */
     public List<IngestRunner> deliveredTo(String hub) {
         Map<String, List<IngestRunner>> byConnection = new HashMap<>();
-        for (TableRunner runner : all()) {
+        for (IngestRunner runner : ingests.values()) {
             if (runner.definition().spec().from() instanceof SourceSpec.FromEventHubs from
                     && from.name().equalsIgnoreCase(hub)) {
                 byConnection
                         .computeIfAbsent(from.connection(), absent -> new ArrayList<>())
-                        .add((IngestRunner) runner);
+                        .add(runner);
             }
         }
         // Hubs in two namespaces can share a name, and the trigger listens on the default connection.
@@ -84,11 +93,34 @@ public final class TableRunners {
     }
 
     public TableRunner require(String table) {
-        return stages.values().stream()
+        return byName.values().stream()
                 .filter(runner -> runner.name().equalsIgnoreCase(table))
                 .findFirst()
                 .orElseThrow(() -> new InvalidPipelineException(
-                        "The pipeline has no table '" + table + "'. " + Suggestion.forName(table, stages.keySet())));
+                        "The pipeline has no table '" + table + "'. " + Suggestion.forName(table, byName.keySet())));
+    }
+
+    /** The runner of a table that copies a hub; empty for a table that a query makes. */
+    public Optional<IngestRunner> ingest(String table) {
+        return Optional.ofNullable(ingests.get(require(table).name()));
+    }
+
+    /** The runner of a table that a query makes; empty for a table that copies a hub. */
+    public Optional<QueryRunner> query(String table) {
+        return Optional.ofNullable(queries.get(require(table).name()));
+    }
+
+    /** A table and, if it reads hubs through steps, the raw tables that its definition also makes. */
+    public List<TableRunner> withRawTables(String table) {
+        Origin origin = require(table).definition().spec().origin();
+        return all().stream()
+                .filter(runner -> runner.definition().spec().origin().equals(origin))
+                .toList();
+    }
+
+    /** Checks all before any runs, so that a pipeline in the wrong storage writes nothing there. */
+    public static void requireOwn(List<? extends TableRunner> some) {
+        some.forEach(runner -> Failures.naming(runner.name(), runner.ownership()::requireOwn));
     }
 
     /** The tables that stream from a table, directly or not. */
@@ -108,7 +140,7 @@ public final class TableRunners {
         return reached;
     }
 
-    private TableRunner query(PlannedTable table, PlannedTable.Writer writer) {
+    private QueryRunner newQuery(PlannedTable table, PlannedTable.Writer writer) {
         TableSpec spec = writer.spec();
         Checkpoint checkpoint = new Checkpoint(layout.checkpoint(spec));
         QuerySinks sinks = new QuerySinks(
@@ -125,13 +157,13 @@ public final class TableRunners {
         return new SourceFactory(table, planner, layout, pipeline.openEnded())
                 .open(
                         environment.limits(),
-                        name -> !stages.containsKey(name) || require(name).isDrained());
+                        name -> !byName.containsKey(name) || require(name).isDrained());
     }
 
     private QueryRunner.Inputs inputs(PlannedTable table, PlannedTable.Writer writer) {
         List<String> elsewhere = writer.streams().values().stream()
                 .map(PlannedTable::writtenBy)
-                .filter(name -> !stages.containsKey(name))
+                .filter(name -> !byName.containsKey(name))
                 .toList();
         if (!elsewhere.isEmpty()
                 && requireNonNull(writer.plan()).watermarks().values().stream()
@@ -153,7 +185,7 @@ public final class TableRunners {
                         : null,
                 writer.lookups().stream()
                         .map(PlannedTable::writtenBy)
-                        .filter(stages::containsKey)
+                        .filter(byName::containsKey)
                         .map(this::require)
                         .toList());
     }

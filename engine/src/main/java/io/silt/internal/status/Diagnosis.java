@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the first reason why a table is empty or stuck, from the most to the least pressing. */
 final class Diagnosis {
-    /** Less than this is the ordinary wait for the next tick. */
+    /** Less than this is the ordinary wait for the next timer run. */
     static final Duration NOTICEABLE = Duration.ofMinutes(2);
 
     static final String UNCHECKED = "cannot be checked";
@@ -30,13 +30,20 @@ final class Diagnosis {
             @Nullable Obstacle obstacle) {}
 
     private final TableRunner runner;
+    private final @Nullable IngestRunner hub;
     private final Inspection.Facts facts;
     private final TableStatus status;
     private final Map<String, Obstacle> upstream;
 
-    /** {@code upstream} has the obstacles found so far, by the table that they hold up. */
-    Diagnosis(TableRunner runner, Inspection.Facts facts, Map<String, Obstacle> upstream) {
+    /**
+     * Diagnoses the table of a runner.
+     *
+     * @param hub the same runner, if the table copies a hub
+     * @param upstream the obstacles found so far, by the table that they hold up
+     */
+    Diagnosis(TableRunner runner, @Nullable IngestRunner hub, Inspection.Facts facts, Map<String, Obstacle> upstream) {
         this.runner = runner;
+        this.hub = hub;
         this.facts = facts;
         this.status = facts.status();
         this.upstream = upstream;
@@ -92,7 +99,7 @@ final class Diagnosis {
             return Optional.of(
                     new Finding(Condition.WAITING, "its input has waited " + lag + " for its trigger", null));
         }
-        if (runner instanceof IngestRunner hub) {
+        if (hub != null) {
             return hub.ingestor()
                     .oldestUnread()
                     .map(backlog -> ofItsPart("partition " + backlog.partition() + " is " + lag + " behind"));
@@ -127,9 +134,7 @@ final class Diagnosis {
             why = "has read " + StatusText.count(inputRows, "row") + " and kept none"
                     + (rejected > 0 ? "; " + rejected + " went to the quarantine" + reasons : "");
         } else {
-            why = facts.batches().isEmpty() || !(runner instanceof IngestRunner)
-                    ? "has had no input yet"
-                    : "has no rows left";
+            why = facts.batches().isEmpty() || hub == null ? "has had no input yet" : "has no rows left";
         }
         return new Finding(Condition.WAITING, why, null);
     }

@@ -29,7 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Makes one {@link Inspection}. It only reads, so it passes no gate and waits for no run. */
+/** Makes one {@link Inspection}. It only reads, so it claims no table and waits for no run. */
 public final class Inspector {
     // A batch of another process can prune the state between the reads of the record and of its files.
     private static final int ATTEMPTS = 3;
@@ -76,23 +76,24 @@ public final class Inspector {
 
     private Inspection.Table read(TableRunner runner, TableStatus status, Session session) {
         Location folder = layout.checkpoint(runner.definition().spec());
-        Optional<OwnershipFile> control = OwnershipFile.read(folder);
+        Optional<OwnershipFile> ownership = OwnershipFile.read(folder);
         Optional<BatchRecord> record = new Checkpoint(folder).latest();
-        List<BatchHistory.Entry> batches = runner instanceof IngestRunner
+        IngestRunner hub = runners.ingest(runner.name()).orElse(null);
+        List<BatchHistory.Entry> batches = hub != null
                 ? RecentBatches.of(
                         planner.planned(runner.name()).delta(),
                         depth == Inspection.Depth.REPORT ? BatchHistory.LENGTH : 1)
                 : record.map(last -> last.history().recent()).orElse(List.of());
         Inspection.Facts facts = new Inspection.Facts(
                 status,
-                control.map(OwnershipFile::paused).orElse(false),
-                control.map(OwnershipFile::deployment).orElse(null),
+                ownership.map(OwnershipFile::paused).orElse(false),
+                ownership.map(OwnershipFile::deployment).orElse(null),
                 batches,
                 record.map(last -> stateSize(last, folder)).orElse(Inspection.StateSize.NONE),
                 planner.known(runner.name() + TableSpec.QUARANTINE_SUFFIX)
                         .map(quarantine -> QuarantineReader.read(quarantine.delta(), session, depth))
                         .orElse(Inspection.Rejects.NONE));
-        Diagnosis.Finding finding = new Diagnosis(runner, facts, obstacles)
+        Diagnosis.Finding finding = new Diagnosis(runner, hub, facts, obstacles)
                 .find(record.map(last -> new WatermarkWaits(runner.definition(), last, folder, session)));
         Optional.ofNullable(finding.obstacle()).ifPresent(obstacle -> obstacles.put(runner.name(), obstacle));
         return new Inspection.Table(facts, inputs(runner), finding.condition(), finding.why());

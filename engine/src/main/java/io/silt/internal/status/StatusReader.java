@@ -96,7 +96,8 @@ public final class StatusReader {
         found.version = now.snapshot().version();
         found.rows =
                 now.files().stream().mapToLong(file -> file.rows().orElse(0)).sum();
-        if (runner instanceof IngestRunner hub) {
+        IngestRunner hub = runners.ingest(table.name()).orElse(null);
+        if (hub != null) {
             found.lastError = unlessMended(found.lastError, () -> RecentBatches.of(table.delta(), 1));
             found.losses = hub.ingestor().losses();
             found.lag = since(hub.ingestor().oldestUnread().map(Backlog::since));

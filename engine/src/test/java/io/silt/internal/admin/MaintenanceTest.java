@@ -42,7 +42,7 @@ class MaintenanceTest {
     private void tickAfter(int days) {
         project.clock.advance(Duration.ofDays(days));
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.runDueAndMaintain(() -> false);
+            pipeline.executor().runDueAndMaintain(() -> false);
         }
     }
 
@@ -97,19 +97,22 @@ class MaintenanceTest {
                         }
                         call.run();
                     }))) {
-                assertThatThrownBy(() -> pipeline.runAvailableNow(() -> false)).hasMessageContaining("injected");
+                assertThatThrownBy(() -> pipeline.executor().runAvailableNow(() -> false))
+                        .hasMessageContaining("injected");
             }
         }
         Path foreign = project.write("lake/a/notes/part-1.parquet", new byte[1]);
         assertThat(foreign.toFile().setLastModified(0)).isTrue();
         try (PipelineRuntime pipeline = project.open()) {
-            assertThat(pipeline.maintenance()
+            assertThat(pipeline.admin()
+                            .maintenance()
                             .vacuum("a", Duration.ZERO, false, () -> false)
                             .get(0)
                             .data())
                     .isEmpty();
             project.clock.advance(Duration.ofDays(8));
-            assertThat(pipeline.maintenance()
+            assertThat(pipeline.admin()
+                            .maintenance()
                             .vacuum("a", null, false, () -> false)
                             .get(0)
                             .data())
@@ -126,10 +129,11 @@ class MaintenanceTest {
         deliver(4).run().tables(SOURCE.formatted(""));
         assertThatThrownBy(project::run).hasMessageContaining("is partitioned by [k], and partitionBy is now []");
         try (PipelineRuntime pipeline = project.open()) {
-            assertThat(pipeline.refresh("a", () -> project.progress.size() >= 7))
+            assertThat(pipeline.admin().refresh("a", () -> project.progress.size() >= 7))
                     .isFalse();
             project.clock.advance(Duration.ofDays(8));
-            assertThat(pipeline.maintenance()
+            assertThat(pipeline.admin()
+                            .maintenance()
                             .vacuum("a", null, false, () -> false)
                             .get(0)
                             .data())
@@ -146,7 +150,8 @@ class MaintenanceTest {
         project.tables(shaped.formatted("v: v"));
         deliver(1).run().tables(shaped.formatted("k: k, v: v"));
         try (PipelineRuntime pipeline = deliver(1).run().open()) {
-            assertThat(pipeline.maintenance()
+            assertThat(pipeline.admin()
+                            .maintenance()
                             .optimize("a", () -> false)
                             .get("a")
                             .removed())

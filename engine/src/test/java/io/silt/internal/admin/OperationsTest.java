@@ -9,7 +9,6 @@ import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.execution.TableOwnership;
 import io.silt.internal.ingest.hub.HubEvent;
-import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.runtime.ReplayTest;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
@@ -78,15 +77,16 @@ class OperationsTest {
                 out: {from: bronze, %s, groupBy: k, aggregate: {n: count(*)}, outputMode: complete, partitionBy: k}""".formatted(Project.PARSE));
         HubEvent first = hub.send(0, at(0), event("a", "secret", 0, 1));
         project.run().using(pipeline -> {
-            pipeline.setPaused("out", true);
+            pipeline.admin().setPaused("out", true);
             return hub.send(0, at(1), event("b", "x", 1, 1));
         });
         String where = "contains(decode(body), 'secret')";
         assertThatThrownBy(() -> project.run().purge("bronze", where)).hasMessageContaining("out has yet to read");
 
         project.using(pipeline -> {
-            pipeline.setPaused("out", false);
-            return assertThat(pipeline.ingest("hub", "0", List.of(first))).isFalse();
+            pipeline.admin().setPaused("out", false);
+            return assertThat(pipeline.executor().ingest("hub", "0", List.of(first)))
+                    .isFalse();
         });
         assertThat(project.purge("bronze", where).untouched()).containsExactly("the source of bronze", "out");
         assertThat(project.purge("out", "k = 'secret'").rows()).isEqualTo(1);
@@ -130,7 +130,7 @@ class OperationsTest {
                 .run();
         assertThat(project.rows("silver", "id")).contains("e");
         assertThatThrownBy(() -> project.setting("WEBSITE_SITE_NAME", "prod")
-                        .using(pipeline -> pipeline.runDueAndMaintain(() -> false)))
+                        .using(pipeline -> pipeline.executor().runDueAndMaintain(() -> false)))
                 .hasMessageContaining("and this is 'prod'");
     }
 
@@ -143,7 +143,8 @@ class OperationsTest {
             assertThat(WatchedStorage.changesSomething(operation)).as(key).isFalse();
             call.run();
         }));
-        assertThat(project.using(PipelineRuntime::checkCompatibility))
+        assertThat(project.<List<CompatibilityCheck>>using(
+                        opened -> opened.admin().checkCompatibility()))
                 .extracting(each -> each.table() + " " + each.verdict())
                 .containsExactly("silver CONTINUE", "copy NEW", "gold ORPHANED");
     }

@@ -187,9 +187,9 @@ class ClassicMistakesTest {
                         seen.add(project.rows("silver", "sum(v)") + " " + project.rows("gold", "total"));
                     }
                 }))) {
-            Refresh refresh = pipeline.planRefresh(new Refresh.Request("silver"));
+            Refresh refresh = pipeline.admin().planRefresh(new Refresh.Request("silver"));
             assertThat(refresh.steps()).extracting(Refresh.Step::table).containsExactly("silver", "gold");
-            assertThat(pipeline.refresh(refresh, () -> false)).isTrue();
+            assertThat(pipeline.admin().refresh(refresh, () -> false)).isTrue();
         }
         assertThat(seen).containsExactly("[4] [4]", "[40] [4]", "[40] [40]");
         assertThat(project.file(event("e", "x", 9, 1)).run().rows("gold", "total"))

@@ -90,9 +90,10 @@ class DamagedFilesTest {
 
         try (PipelineRuntime warm =
                 project.open(WatchedStorage.watch(project.environment(), (operation, key, call) -> call.run()))) {
-            assertExplained(() -> warm.runAvailableNow(() -> false), "gold: " + file + " is damaged", "Restore it");
+            assertExplained(
+                    () -> warm.executor().runAvailableNow(() -> false), "gold: " + file + " is damaged", "Restore it");
             Files.write(file, whole);
-            warm.runAvailableNow(() -> false);
+            warm.executor().runAvailableNow(() -> false);
         }
 
         assertThat(project.rows("gold", "count(*)")).containsExactly("200");

@@ -44,11 +44,13 @@ class LongRunTest {
             for (int batch = 1; batch <= BATCHES; batch++) {
                 project.clock.set(Project.at(30.0 * batch));
                 hub.expireBefore(0, batch - 1);
-                pipeline.ingest(
-                        "hub",
-                        "0",
-                        List.of(hub.send(0, project.clock.instant(), event("e" + batch, "k", 30.0 * batch, batch))));
-                pipeline.runDueAndMaintain(() -> false);
+                pipeline.executor()
+                        .ingest(
+                                "hub",
+                                "0",
+                                List.of(hub.send(
+                                        0, project.clock.instant(), event("e" + batch, "k", 30.0 * batch, batch))));
+                pipeline.executor().runDueAndMaintain(() -> false);
                 project.progress.clear();
                 if (batch % STRETCH == 0) {
                     stretches.add(measure(project, requests.getAndSet(0), Duration.ofNanos(System.nanoTime() - start)));

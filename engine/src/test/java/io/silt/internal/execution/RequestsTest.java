@@ -29,8 +29,9 @@ class RequestsTest {
         try (PipelineRuntime pipeline = project.open()) {
             for (int batch = 0; batch < 7; batch++) {
                 requests.clear();
-                pipeline.ingest("hub", "0", List.of(hub.send(0, at(batch), event("e" + batch, "x", batch, 0))));
-                pipeline.runDownstream(() -> false);
+                pipeline.executor()
+                        .ingest("hub", "0", List.of(hub.send(0, at(batch), event("e" + batch, "x", batch, 0))));
+                pipeline.executor().runDownstream(() -> false);
             }
         }
         assertThat(requests)

@@ -50,21 +50,23 @@ class SaferEventTimeTest {
             for (int now = 0; now < MINUTES + lag; now += 30) {
                 for (int partition = 0; partition < 8; partition++) {
                     Instant from = at(now - (partition == BEHIND ? lag : 0));
-                    pipeline.ingest(
-                            "hub",
-                            String.valueOf(partition),
-                            hub.events(partition).stream()
-                                    .filter(event -> !event.enqueuedTime().isBefore(from)
-                                            && event.enqueuedTime().isBefore(from.plusSeconds(1800)))
-                                    .toList());
+                    pipeline.executor()
+                            .ingest(
+                                    "hub",
+                                    String.valueOf(partition),
+                                    hub.events(partition).stream()
+                                            .filter(event -> !event.enqueuedTime()
+                                                            .isBefore(from)
+                                                    && event.enqueuedTime().isBefore(from.plusSeconds(1800)))
+                                            .toList());
                     project.clock.advance(Duration.ofSeconds(2));
                     if (partition % 3 == 0) {
-                        pipeline.runDownstream(() -> false);
+                        pipeline.executor().runDownstream(() -> false);
                     }
                 }
             }
             assertThat(project.rows("gold", "k")).as("written without a tick").hasSizeGreaterThan(100);
-            pipeline.runDueAndMaintain(() -> false);
+            pipeline.executor().runDueAndMaintain(() -> false);
         }
     }
 
@@ -115,11 +117,12 @@ class SaferEventTimeTest {
         Project project = project("p", DEDUP, "").with(old::in);
         try (PipelineRuntime pipeline = project.open()) {
             for (int[] delivery : new int[][] {{0, 5}, {1, 95}, {0, 95}}) {
-                pipeline.ingest(
-                        "hub",
-                        String.valueOf(delivery[0]),
-                        old.events(delivery[0]).subList(0, delivery[1]));
-                pipeline.runDownstream(() -> false);
+                pipeline.executor()
+                        .ingest(
+                                "hub",
+                                String.valueOf(delivery[0]),
+                                old.events(delivery[0]).subList(0, delivery[1]));
+                pipeline.executor().runDownstream(() -> false);
             }
         }
         assertThat(project.run().rows("silver", "count(*)")).containsExactly("190");

@@ -53,9 +53,9 @@ class CaptureArchiveTest {
         capture("ns/hub/0", 2, events.subList(3, 9));
         Project project = project("maxEventsPerTrigger: 2");
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.ingest("hub", "0", events.subList(8, 9));
+            pipeline.executor().ingest("hub", "0", events.subList(8, 9));
             // A repeat, although the hub's time for it is later than the whole second that Capture gave.
-            pipeline.ingest("hub", "0", events.subList(7, 8));
+            pipeline.executor().ingest("hub", "0", events.subList(7, 8));
         }
         assertThat(landed(project.run().run())).isEqualTo("0123456789");
     }

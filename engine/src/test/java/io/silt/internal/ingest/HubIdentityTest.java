@@ -48,11 +48,11 @@ class HubIdentityTest {
     }
 
     private static void deliver(Project project, String namespace, List<HubEvent> events) {
-        project.using(pipeline -> pipeline.ingest("hub", namespace, "0", events));
+        project.using(pipeline -> pipeline.executor().ingest("hub", namespace, "0", events));
     }
 
     private HubMove move(MemoryHub hub, boolean sameEvents) {
-        return on(hub).using(pipeline -> pipeline.moveHub("bronze", sameEvents));
+        return on(hub).using(pipeline -> pipeline.admin().moveHub("bronze", sameEvents));
     }
 
     private String landed() {
@@ -78,7 +78,7 @@ class HubIdentityTest {
             assertThatThrownBy(project::run).hasMessageContainingAll("bronze: ", "127.0.0.1:", MOVE);
             assertThat(project.rows("bronze", "count(*)")).containsExactly("300");
 
-            project.using(pipeline -> pipeline.moveHub("bronze", false));
+            project.using(pipeline -> pipeline.admin().moveHub("bronze", false));
             assertThat(project.run().rows("bronze", "count(*), count(DISTINCT body)"))
                     .containsExactly("600 600");
         }
@@ -175,12 +175,14 @@ class HubIdentityTest {
     @ValueSource(booleans = {false, true})
     void aProcessWithTheOldConnectionIsStopped(boolean sameEvents) {
         try (PipelineRuntime old = on(west).open()) {
-            old.ingest("hub", "west", "0", send(west, 0, 0, "a"));
+            old.executor().ingest("hub", "west", "0", send(west, 0, 0, "a"));
             send(east, 0, 0, sameEvents ? "a" : "x");
             move(east, sameEvents);
             List<HubEvent> late = send(west, 0, 1, "b");
-            assertThatThrownBy(() -> old.ingest("hub", "west", "0", late)).hasMessageContaining(MOVE);
-            assertThatThrownBy(() -> old.runAvailableNow(() -> false)).hasMessageContaining(MOVE);
+            assertThatThrownBy(() -> old.executor().ingest("hub", "west", "0", late))
+                    .hasMessageContaining(MOVE);
+            assertThatThrownBy(() -> old.executor().runAvailableNow(() -> false))
+                    .hasMessageContaining(MOVE);
         }
         assertThat(landed()).isEqualTo("a");
     }
@@ -191,9 +193,10 @@ class HubIdentityTest {
         on(west).run();
         List<HubEvent> events = send(east, 0, 1, "xy").subList(1, 2);
         try (PipelineRuntime early = on(east).open()) {
-            assertThatThrownBy(() -> early.ingest("hub", "east", "0", events)).hasMessageContaining(MOVE);
+            assertThatThrownBy(() -> early.executor().ingest("hub", "east", "0", events))
+                    .hasMessageContaining(MOVE);
             move(east, false);
-            early.ingest("hub", "east", "0", events);
+            early.executor().ingest("hub", "east", "0", events);
         }
         assertThat(landed()).isEqualTo("axy");
     }
@@ -258,11 +261,11 @@ class HubIdentityTest {
         List<HubEvent> events = send(east, 0, 5, "xyz");
         try (PipelineRuntime pipeline = on(east).open()) {
             for (List<HubEvent> delivery : List.of(events.subList(0, 2), events.subList(2, 3))) {
-                assertThatThrownBy(() -> pipeline.ingest("hub", "west", "0", delivery))
+                assertThatThrownBy(() -> pipeline.executor().ingest("hub", "west", "0", delivery))
                         .hasMessageContaining(MOVE);
             }
             move(east, false);
-            pipeline.ingest("hub", "west", "0", events.subList(2, 3));
+            pipeline.executor().ingest("hub", "west", "0", events.subList(2, 3));
         }
         assertThat(landed()).isEqualTo("abxyz");
     }
@@ -276,9 +279,9 @@ class HubIdentityTest {
         on(west).tables(tables).run();
         send(east, 0, 0, "x");
         Project project = on(east).tables(tables);
-        assertThatThrownBy(() -> project.using(pipeline -> pipeline.moveHub("next", false)))
+        assertThatThrownBy(() -> project.using(pipeline -> pipeline.admin().moveHub("next", false)))
                 .hasMessageContaining("next reads no event hub");
-        project.using(pipeline -> pipeline.moveHub("parsed", false));
+        project.using(pipeline -> pipeline.admin().moveHub("parsed", false));
         assertThat(project.run().rows("next", "body")).containsExactly("a", "x");
     }
 

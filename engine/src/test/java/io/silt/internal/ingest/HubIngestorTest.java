@@ -47,7 +47,7 @@ class HubIngestorTest {
 
     private static void deliver(Project project, int partition, List<HubEvent> events) {
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.ingest("hub", String.valueOf(partition), events);
+            pipeline.executor().ingest("hub", String.valueOf(partition), events);
         }
     }
 
@@ -184,7 +184,8 @@ class HubIngestorTest {
         try (PipelineRuntime pipeline = project.open()) {
             IntStream.range(0, 8)
                     .mapToObj(p -> CompletableFuture.supplyAsync(
-                            () -> pipeline.ingest("hub", "" + p, List.of(wide.send(p, at(0), "" + p))), threads))
+                            () -> pipeline.executor().ingest("hub", "" + p, List.of(wide.send(p, at(0), "" + p))),
+                            threads))
                     .toList()
                     .forEach(delivery -> assertThat(delivery.join()).isTrue());
         } finally {

@@ -34,12 +34,12 @@ class SkippedDeliveryTest {
     }
 
     private static void deliver(Project project, HubEvent... events) {
-        project.using(pipeline -> pipeline.ingest("hub", "0", List.of(events)));
+        project.using(pipeline -> pipeline.executor().ingest("hub", "0", List.of(events)));
     }
 
     private static void pause(Project project, boolean paused) {
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.setPaused("bronze", paused);
+            pipeline.admin().setPaused("bronze", paused);
         }
     }
 
@@ -63,7 +63,7 @@ class SkippedDeliveryTest {
         Project project =
                 project("startingPosition: latest").with(environment -> environment.withHubs(spec -> Optional.empty()));
         project.clock.set(at(0));
-        project.using(pipeline -> pipeline.ingest("hub", "1", List.of(hub.send(1, at(0), "a"))));
+        project.using(pipeline -> pipeline.executor().ingest("hub", "1", List.of(hub.send(1, at(0), "a"))));
         hub.send(0, at(1), "b");
         assertThatThrownBy(() -> deliver(project, hub.send(0, at(2), "c"))).hasMessageContaining("not delivered");
         assertThat(project.with(hub::in).run().rows("bronze", "body")).containsExactly("a", "b", "c");

@@ -96,7 +96,7 @@ class EventTimeModelTest {
             for (int batch = 0; batch < BATCHES; batch++) {
                 List<Event> events = randomBatch(random, batch);
                 project.fileIn("inbox", lines(events));
-                (random.nextBoolean() ? first : second).runAvailableNow(() -> false);
+                (random.nextBoolean() ? first : second).executor().runAvailableNow(() -> false);
                 model.batch(events);
                 assertThat(project.rows(
                                 "out",
@@ -142,7 +142,7 @@ class EventTimeModelTest {
                         sides.get(side).addAll(event.time() > watermark ? List.of(event) : List.of());
                     }
                 }
-                pipeline.runAvailableNow(() -> false);
+                pipeline.executor().runAvailableNow(() -> false);
                 watermark = Math.min(greatest[0], greatest[1]) - StreamModel.DELAY;
                 List<String> expected = join(sides.get(0), sides.get(1), type.equals("left") ? watermark : -1000);
                 assertThat(project.rows("out", "(" + minutes("t") + " / 5).floor()::INTEGER * 5, id, v, b_id, b_v"))
@@ -161,7 +161,7 @@ class EventTimeModelTest {
                         .isEqualTo(counts);
             }
             project.file(Project.event("", "z", 100, 0)).fileIn("second", List.of(Project.event("", "z", 100, 0)));
-            pipeline.runAvailableNow(() -> false);
+            pipeline.executor().runAvailableNow(() -> false);
         }
         assertThat(project.progress)
                 .filteredOn(batch -> batch.table().equals("out"))

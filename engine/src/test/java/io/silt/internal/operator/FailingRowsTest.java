@@ -125,7 +125,7 @@ class FailingRowsTest {
         Project project = table("sql: SELECT id, k::INTEGER AS n FROM input").run();
         try (PipelineRuntime pipeline = project.table("sql: SELECT id, TRY_CAST(k AS INTEGER) AS n FROM input")
                 .open()) {
-            pipeline.replay("out", List.of(Quarantine.Reason.ERROR), () -> false);
+            pipeline.admin().replay("out", List.of(Quarantine.Reason.ERROR), () -> false);
         }
         assertThat(project.rows("out", "id, n")).containsExactly("a 1", "b null", "c 3");
         assertThat(project.rows("out_quarantine", "reason")).isEmpty();

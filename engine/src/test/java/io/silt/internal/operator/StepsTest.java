@@ -121,10 +121,10 @@ class StepsTest {
                 .fileIn("reference", List.of(event("", "x", 0, 2)))
                 .file(event("a", "x", 0, 0));
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.runAvailableNow(() -> false);
+            pipeline.executor().runAvailableNow(() -> false);
             project.write("names.csv", "k,name\nx,newer\n".getBytes(UTF_8));
             project.file(event("b", "x", 0, 0), event("c", "z", 0, 0));
-            pipeline.runAvailableNow(() -> false);
+            pipeline.executor().runAvailableNow(() -> false);
         }
         assertThat(project.rows("out", "id, total, name, again"))
                 .containsExactly("a 3 old old", "b 3 newer newer", "c null null null");
@@ -162,7 +162,7 @@ class StepsTest {
             }
         }
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.query("FROM rows, out", (session, query) -> {
+            pipeline.adhoc().query("FROM rows, out", (session, query) -> {
                 List<Row> expected = JavaValues.rows(
                         session, "SELECT k, " + expressions + " FROM (FROM rows ORDER BY t) GROUP BY k ORDER BY k");
                 List<Row> actual = JavaValues.rows(session, "FROM out ORDER BY k");
@@ -195,8 +195,8 @@ class StepsTest {
                 .tables(tables.formatted("VARCHAR"))
                 .file("x");
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.ingest("hub", "0", List.of(hub.send(0, Project.TEN, "{}")));
-            pipeline.runDownstream(() -> false);
+            pipeline.executor().ingest("hub", "0", List.of(hub.send(0, Project.TEN, "{}")));
+            pipeline.executor().runDownstream(() -> false);
         }
         assertThat(project.run().rows("out", "n")).containsExactly("x");
 

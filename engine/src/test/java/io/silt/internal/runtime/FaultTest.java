@@ -101,7 +101,7 @@ class FaultTest {
     }
 
     private static void drain(PipelineRuntime pipeline) {
-        pipeline.runAvailableNow(() -> false);
+        pipeline.executor().runAvailableNow(() -> false);
     }
 
     @ParameterizedTest
@@ -168,7 +168,7 @@ class FaultTest {
     void aRefreshThatCrashesShowsTheOldRowsOrTheNewAndCanBeCompleted() {
         String before = single("dedup: [id]");
         String after = single("dedup: [k]");
-        Consumer<PipelineRuntime> refresh = pipeline -> pipeline.refresh("out", () -> false);
+        Consumer<PipelineRuntime> refresh = pipeline -> pipeline.admin().refresh("out", () -> false);
         Project clean = project(before).run();
         List<String> oldRows = clean.rows("out", "*");
         List<String> calls = calls(clean.tables(after), refresh);
@@ -211,7 +211,7 @@ class FaultTest {
                     emptyBatches.accept(project);
                     int before = project.progress.size();
                     try (PipelineRuntime rival = project.open()) {
-                        rival.runAvailableNow(() -> project.progress.size() - before >= rivalBatches);
+                        rival.executor().runAvailableNow(() -> project.progress.size() - before >= rivalBatches);
                     }
                 }
                 call.run();

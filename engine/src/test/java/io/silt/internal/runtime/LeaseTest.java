@@ -79,7 +79,7 @@ class LeaseTest {
     private Project unsent(String tables) {
         Project project = new Project(folder).tables(tables).file(event("a", "x", 1, 1), event("b", "x", 1, 2));
         try (PipelineRuntime unconnected = project.open()) {
-            assertThatThrownBy(() -> unconnected.catchUpTable("out", () -> false))
+            assertThatThrownBy(() -> unconnected.executor().catchUpTable("out", () -> false))
                     .hasMessageContaining("To publish");
         }
         return project.setting("Out", hub.connectionString());
@@ -98,13 +98,13 @@ class LeaseTest {
         try (PipelineRuntime pipeline = project.open()) {
             try (Lease other = hold(project, "out")) {
                 if (rest.contains("looks")) {
-                    pipeline.catchUpTable("looks", () -> false);
+                    pipeline.executor().catchUpTable("looks", () -> false);
                 }
-                pipeline.runDue(() -> false);
+                pipeline.executor().runDue(() -> false);
                 assertThat(hub.size(0)).isZero();
             }
 
-            pipeline.runDue(() -> false);
+            pipeline.executor().runDue(() -> false);
         }
         assertThat(hub.size(0)).isEqualTo(2);
     }
@@ -118,8 +118,8 @@ class LeaseTest {
             try (Lease other = hold(project, "out")) {
                 repairing = Threads.start(
                         repair.equals("replay")
-                                ? () -> pipeline.replay("out", List.of(), () -> false)
-                                : () -> pipeline.refresh("out", () -> false));
+                                ? () -> pipeline.admin().replay("out", List.of(), () -> false)
+                                : () -> pipeline.admin().refresh("out", () -> false));
                 Threads.sleep(Duration.ofMillis(700));
                 assertThat(hub.size(0)).isZero();
             }
@@ -148,7 +148,7 @@ class LeaseTest {
             lost.compareAndSet(false, method.equals("upload"));
             return method.equals("tryLease") ? Optional.of(lapsing).filter(any -> !lost.get()) : call.call();
         }))) {
-            pipeline.runDue(() -> false);
+            pipeline.executor().runDue(() -> false);
         }
         assertThat(hub.size(0)).isZero();
 

@@ -48,7 +48,7 @@ class LiveRunTest {
         Live(Project project, Environment environment) {
             run = Threads.start(() -> {
                 try (PipelineRuntime pipeline = project.open(environment)) {
-                    pipeline.run(stop::get);
+                    pipeline.executor().run(stop::get);
                 }
             });
         }
@@ -123,7 +123,7 @@ class LiveRunTest {
     void aRunWithNothingLiveAndAQueryInJavaEndWithTheirFailure() {
         Project project = new Project(folder).tables("bad: {from: {files: {path: other}}, trigger: availableNow}");
         try (PipelineRuntime pipeline = project.open()) {
-            assertThatThrownBy(() -> pipeline.run(() -> false)).hasMessageContaining("is not a folder");
+            assertThatThrownBy(() -> pipeline.executor().run(() -> false)).hasMessageContaining("is not a folder");
         }
         try (Silt silt = Silt.open(folder.resolve("lake").toString(), Map.of())) {
             StreamingQuery query = silt.readStream()
@@ -138,22 +138,22 @@ class LiveRunTest {
     void aRebuildDoesNotStartFromRowsThatAnotherProcessHasJustReplaced() {
         Project project =
                 new Project(folder).tables(LAYERS).file(event("a", "x", 0, 0)).run();
-        project.file(event("b", "x", 0, 0)).using(pipeline -> pipeline.refresh("silver", () -> true));
+        project.file(event("b", "x", 0, 0)).using(pipeline -> pipeline.admin().refresh("silver", () -> true));
         Lease refreshing = LeaseTest.hold(project, "silver");
         AtomicBoolean finished = new AtomicBoolean();
         Environment overtaken = LeaseTest.intercepted(project.environment(), (method, key, call) -> {
             if (key.endsWith("silver/records") && !finished.getAndSet(true)) {
                 refreshing.close();
                 try (PipelineRuntime other = project.open()) {
-                    other.catchUpTable("silver", () -> false);
+                    other.executor().catchUpTable("silver", () -> false);
                 }
             }
             return call.call();
         });
 
         try (PipelineRuntime live = project.open(overtaken)) {
-            live.runDue(() -> false);
-            live.runDue(() -> false);
+            live.executor().runDue(() -> false);
+            live.executor().runDue(() -> false);
         }
 
         assertThat(project.rows("gold", "n")).containsExactly("2");

@@ -79,8 +79,8 @@ class OperationsFaultTest {
     void refreshSince() {
         crashEverywhere(
                 () -> project().run(),
-                pipeline ->
-                        pipeline.refresh(pipeline.planRefresh(new Refresh.Request("gold", at(5), false)), () -> false),
+                pipeline -> pipeline.admin()
+                        .refresh(pipeline.admin().planRefresh(new Refresh.Request("gold", at(5), false)), () -> false),
                 project -> assertThat(project.rows("gold", "n")).containsExactly("1", "2"));
     }
 
@@ -89,7 +89,7 @@ class OperationsFaultTest {
     void delete() {
         crashEverywhere(
                 () -> project().run(),
-                pipeline -> pipeline.delete("silver", "id = 'secret'", true, () -> false),
+                pipeline -> pipeline.admin().delete("silver", "id = 'secret'", true, () -> false),
                 project -> assertThat(project.filesWith("secret")).isEmpty());
     }
 
@@ -101,7 +101,7 @@ class OperationsFaultTest {
                     project.clock.set(at(24 * 60 + 61));
                     return project.file(event("d", "x", 200, 0));
                 },
-                pipeline -> pipeline.runAvailableNow(() -> false),
+                pipeline -> pipeline.executor().runAvailableNow(() -> false),
                 project -> assertThat(project.rows("silver", "id")).containsExactly("d"));
     }
 
@@ -113,7 +113,7 @@ class OperationsFaultTest {
                     () -> project()
                             .tables(TABLES.formatted(", publish: {eventHubs: {name: alerts, connection: Alerts}}"))
                             .setting("Alerts", hub.connectionString()),
-                    pipeline -> pipeline.runAvailableNow(() -> false),
+                    pipeline -> pipeline.executor().runAvailableNow(() -> false),
                     project -> {
                         List<HubEvent> sent;
                         try (Hub reader = Environment.of(project.environment().settings())

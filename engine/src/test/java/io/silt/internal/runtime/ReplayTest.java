@@ -23,7 +23,7 @@ public class ReplayTest {
 
     public static QuarantineReplay.Result replay(Project project, String table, Quarantine.Reason... reasons) {
         try (PipelineRuntime pipeline = project.open()) {
-            return pipeline.replay(table, List.of(reasons), () -> false);
+            return pipeline.admin().replay(table, List.of(reasons), () -> false);
         }
     }
 
@@ -63,7 +63,7 @@ public class ReplayTest {
                         writes.addAndGet(operation.equals("createExclusive") ? 1 : 0);
                         call.run();
                     }))) {
-                pipeline.replay("out", List.of(), () -> false);
+                pipeline.admin().replay("out", List.of(), () -> false);
                 calls = writes.get();
             } catch (SiltException e) {
                 assertThat(e).hasMessageContaining("injected");

@@ -37,13 +37,13 @@ class WrongClockTest {
     private static void tick(Project project, double... minutes) {
         for (double minute : minutes) {
             project.clock.set(at(minute));
-            project.using(pipeline -> pipeline.runDueAndMaintain(() -> false));
+            project.using(pipeline -> pipeline.executor().runDueAndMaintain(() -> false));
         }
     }
 
     private static void tick(Project project, PipelineRuntime warm, double minute) {
         project.clock.set(at(minute));
-        warm.runDueAndMaintain(() -> false);
+        warm.executor().runDueAndMaintain(() -> false);
     }
 
     private static double realMinutes() {
@@ -77,7 +77,7 @@ class WrongClockTest {
             tick(project, warm, 1);
             assertThat(LastError.read(checkpoint)).isEmpty();
 
-            other.setPaused("out", true);
+            other.admin().setPaused("out", true);
             tick(project.file(event("a", "x", 0, 0)), warm, 2);
         }
         assertThat(project.rows("out", "id")).isEmpty();
@@ -159,7 +159,7 @@ class WrongClockTest {
         Project project =
                 new Project(folder).tables(table.formatted(1)).file(event("a", "x", 1, 0), event("b", "x", 21, 1));
         tick(project, 22);
-        project.tables(table.formatted(2)).using(pipeline -> pipeline.replay("out", List.of(), () -> false));
+        project.tables(table.formatted(2)).using(pipeline -> pipeline.admin().replay("out", List.of(), () -> false));
 
         tick(project, DAY);
         tick(project.file(event("c", "x", 23, 0), event("d", "x", 31, 0)), 32, 50);
@@ -190,7 +190,7 @@ class WrongClockTest {
     }
 
     private static List<String> status(Project project) {
-        return project.using(pipeline -> pipeline.inspect(Inspection.Depth.STATUS)).tables().stream()
+        return project.using(pipeline -> pipeline.monitor().inspect(Inspection.Depth.STATUS)).tables().stream()
                 .map(table -> table.toJson().toString())
                 .toList();
     }

@@ -25,7 +25,7 @@ class TriggerTest {
     private static String tickAt(Project project, double minutes, String table) {
         project.clock.set(Project.at(minutes));
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.runDueAndMaintain(() -> false);
+            pipeline.executor().runDueAndMaintain(() -> false);
         }
         return String.join("", project.rows(table, "body"));
     }
@@ -71,12 +71,12 @@ class TriggerTest {
         hub.send(1, Project.at(2), "b");
         project.clock.set(Project.at(5));
         try (PipelineRuntime pipeline = project.open()) {
-            assertThat(pipeline.status())
+            assertThat(pipeline.monitor().status())
                     .extracting(table -> table.name() + " " + table.lag())
                     .containsExactly("raw PT5M", "bronze PT3M", "copy PT0S");
             assertThat(folder.resolve("lake")).doesNotExist();
-            pipeline.runDueAndMaintain(() -> false);
-            assertThat(pipeline.status())
+            pipeline.executor().runDueAndMaintain(() -> false);
+            assertThat(pipeline.monitor().status())
                     .extracting(table -> table.rows() + " " + table.lag())
                     .containsOnly("1 PT0S");
             assertThat(project.progress)
@@ -84,11 +84,11 @@ class TriggerTest {
                     .startsWith(300L, 180L);
 
             project.file("c");
-            pipeline.catchUpTable("raw", () -> false);
+            pipeline.executor().catchUpTable("raw", () -> false);
             project.clock.set(Instant.now().plusSeconds(600));
             hub.setDown(true);
-            assertThat(pipeline.status().get(1).error()).isEqualTo("The hub is down.");
-            assertThat(pipeline.status().get(2).lag().toMinutes()).isEqualTo(10);
+            assertThat(pipeline.monitor().status().get(1).error()).isEqualTo("The hub is down.");
+            assertThat(pipeline.monitor().status().get(2).lag().toMinutes()).isEqualTo(10);
         }
     }
 
@@ -113,7 +113,7 @@ class TriggerTest {
                 .with(environment -> environment.withLimits(new BatchLimits(1, 1 << 30, 1000)));
         project.clock.set(Project.at(0));
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.runDueAndMaintain(() -> !project.progress.isEmpty());
+            pipeline.executor().runDueAndMaintain(() -> !project.progress.isEmpty());
         }
         assertThat(project.rows("raw", "body")).containsExactly("a");
         assertThat(tickAt(project, 1, "raw")).isEqualTo("abc");
@@ -130,7 +130,7 @@ class TriggerTest {
                         "raw: {from: {files: {path: inbox, maxFilesPerTrigger: 1}}, trigger: availableNow}\ncopy: {from: raw, trigger: availableNow}");
         try (PipelineRuntime pipeline =
                 project.open(project.environment().withListener(batch -> project.file("more")))) {
-            pipeline.run(() -> false);
+            pipeline.executor().run(() -> false);
         }
         assertThat(project.rows("copy", "body")).containsExactly("a", "b");
     }

@@ -67,7 +67,7 @@ class BoundedBatchTest {
         for (boolean finished = false; !finished; ) {
             int before = project.progress.size();
             try (PipelineRuntime pipeline = project.open()) {
-                finished = pipeline.runAvailableNow(() -> project.progress.size() >= before + 4);
+                finished = pipeline.executor().runAvailableNow(() -> project.progress.size() >= before + 4);
             }
         }
         assertAllOnTime(project, 45, 20);
@@ -82,7 +82,7 @@ class BoundedBatchTest {
                 .run();
         project.fileIn("inbox", shuffled(0, 45));
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.catchUpTable("raw", () -> false);
+            pipeline.executor().catchUpTable("raw", () -> false);
         }
         assertAllOnTime(project.with(rowsPerBatch(10)).run(), 45, 10);
     }

@@ -69,13 +69,13 @@ class UncompressedSizeTest {
                     hub.send(random.nextInt(2), at(minute), event("e" + sent, key, minute, 1));
                 }
                 try (PipelineRuntime pipeline = project.open()) {
-                    pipeline.catchUpTable("raw", () -> false);
+                    pipeline.executor().catchUpTable("raw", () -> false);
                 }
             }
             for (boolean finished = false; !finished; ) {
                 int before = batches(project).size();
-                finished = project.using(pipeline ->
-                        pipeline.runAvailableNow(() -> batches(project).size() > before));
+                finished = project.using(pipeline -> pipeline.executor()
+                        .runAvailableNow(() -> batches(project).size() > before));
             }
         }
         assertThat(batches(project)).hasSizeGreaterThan(6);
@@ -95,8 +95,8 @@ class UncompressedSizeTest {
         }
         Project project = limited(new Project(folder)).tables(HUB + "out: {from: raw, " + Project.PARSE + "}");
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.ingest("hub", "0", events);
-            pipeline.runDownstream(() -> false);
+            pipeline.executor().ingest("hub", "0", events);
+            pipeline.executor().runDownstream(() -> false);
         }
         assertThat(batches(project)).containsExactly(1L, 1L, 1L, 1L);
     }
@@ -136,12 +136,13 @@ class UncompressedSizeTest {
     void largeEventsLandAndAreCompactedInFilesThatFitInMemory() {
         byte[] body = new byte[1 << 20];
         Project project = new Project(folder).tables(HUB);
-        project.using(pipeline -> pipeline.ingest(
-                "hub",
-                "0",
-                IntStream.range(0, 200)
-                        .mapToObj(i -> new HubEvent(i, null, at(0), body, null, Map.of(), Map.of()))
-                        .toList()));
+        project.using(pipeline -> pipeline.executor()
+                .ingest(
+                        "hub",
+                        "0",
+                        IntStream.range(0, 200)
+                                .mapToObj(i -> new HubEvent(i, null, at(0), body, null, Map.of(), Map.of()))
+                                .toList()));
         DeltaTable raw = project.delta("raw");
         assertThat(raw.log().latest().files()).hasSize(13);
 

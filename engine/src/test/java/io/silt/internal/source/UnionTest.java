@@ -76,10 +76,10 @@ class UnionTest {
         HubEvent west = hubs.get("EventHub").send(0, at(60), event("b", "x", 60, 0));
         HubEvent later = hubs.get("EventHub").send(0, at(61), event("c", "x", 61, 0));
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.ingest("hub", "0", List.of(west, later));
-            pipeline.runDownstream(() -> false);
+            pipeline.executor().ingest("hub", "0", List.of(west, later));
+            pipeline.executor().runDownstream(() -> false);
             assertThat(project.rows("silver", "id")).contains("b");
-            pipeline.runDueAndMaintain(() -> false);
+            pipeline.executor().runDueAndMaintain(() -> false);
         }
         assertThat(project.rows("silver_raw_east", "sequenceNumber")).containsExactly("0");
         assertThat(project.rows("gold", "window_start, n")).containsExactly("10:00 1");

@@ -18,7 +18,7 @@ class CountsTest {
     Path folder;
 
     private static JsonNode status(Project project, int table) {
-        return project.using(pipeline -> pipeline.status().get(table).toJson());
+        return project.using(pipeline -> pipeline.monitor().status().get(table).toJson());
     }
 
     @Test
@@ -34,7 +34,7 @@ class CountsTest {
         assertThat(status(project, 0).get("rescued")).hasToString("{\"<b>\":1,\"v\":2}");
         assertThat(status(project, 0).get("filteredRows").asLong()).isEqualTo(3);
         assertThat(status(project, 1).get("rescued")).isEmpty();
-        assertThat(project.using(ReportPage::of))
+        assertThat(ReportPage.of(project.using(opened -> opened.monitor().inspect(Inspection.Depth.REPORT))))
                 .contains("<dt>filtered</dt><dd>3 rows</dd>")
                 .containsPattern("<dt>rescued</dt><dd>1 &[^<]*, 2 v</dd>");
     }

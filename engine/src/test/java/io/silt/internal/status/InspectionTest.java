@@ -44,7 +44,8 @@ class InspectionTest {
             call.run();
         });
         try (PipelineRuntime pipeline = project.open(watched)) {
-            JsonNode tables = pipeline.inspect(Inspection.Depth.STATUS).toJson().path("tables");
+            JsonNode tables =
+                    pipeline.monitor().inspect(Inspection.Depth.STATUS).toJson().path("tables");
             assertThat(changes).isEmpty();
             return tables;
         }
@@ -84,7 +85,7 @@ class InspectionTest {
                 .run();
         assertThat(reasons(project)).containsExactly("all 2 rows so far were quarantined (no_event_time)");
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.restartTable("out");
+            pipeline.admin().restartTable("out");
         }
         assertThat(reasons(project)).containsExactly("is being rebuilt");
     }
@@ -105,7 +106,7 @@ class InspectionTest {
             assertThat(reasons(project))
                     .startsWith("its partition 3 is 40 minutes behind")
                     .endsWith("waits for bronze, whose partition 3 is 40 minutes behind");
-            pipeline.setPaused("silver", true);
+            pipeline.admin().setPaused("silver", true);
         }
         assertThat(reasons(project)).endsWith("is paused", "waits for silver, which is paused");
     }
@@ -132,11 +133,13 @@ class InspectionTest {
                 .file(event("a", "AccountKey=hunter2; opensesame", 1, 1));
         Environment owner = with(project, Map.of(TableOwnership.DEPLOYMENT, "prod", "KAFKA_PASSWORD", "opensesame"));
         try (PipelineRuntime pipeline = project.open(owner)) {
-            assertThatThrownBy(() -> pipeline.runDueAndMaintain(() -> false)).hasMessageContaining("Could not convert");
+            assertThatThrownBy(() -> pipeline.executor().runDueAndMaintain(() -> false))
+                    .hasMessageContaining("Could not convert");
         }
         project.clock.advance(Duration.ofMinutes(5));
         try (PipelineRuntime foreign = project.open()) {
-            assertThatThrownBy(() -> foreign.runDue(() -> false)).hasMessageContaining("belongs to the deployment");
+            assertThatThrownBy(() -> foreign.executor().runDue(() -> false))
+                    .hasMessageContaining("belongs to the deployment");
         }
         Path stored = folder.resolve("lake/_checkpoints/out/error.json");
         assertThat(Files.readString(stored)).doesNotContain("hunter2", "opensesame");
@@ -147,7 +150,7 @@ class InspectionTest {
 
         try (PipelineRuntime pipeline = project.table("sql: SELECT TRY_CAST(k AS INTEGER) AS n FROM input")
                 .open(owner)) {
-            pipeline.runDueAndMaintain(() -> false);
+            pipeline.executor().runDueAndMaintain(() -> false);
         }
         assertThat(stored).doesNotExist();
         assertThat(tables(project).at("/0/condition").asText()).isEqualTo("ok");

@@ -2,7 +2,6 @@ package io.silt.internal.status.report;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.status.Inspection;
 import io.silt.internal.status.StatusText;
 import java.util.List;
@@ -41,9 +40,8 @@ public final class ReportPage {
 
     private ReportPage() {}
 
-    /** Reads the storage and renders the page. This writes nothing. */
-    public static String of(PipelineRuntime pipeline) {
-        Inspection inspection = pipeline.inspect(Inspection.Depth.REPORT);
+    /** Renders an inspection of the depth {@link Inspection.Depth#REPORT}. */
+    public static String of(Inspection inspection) {
         List<Inspection.Table> tables = inspection.tables();
         Assets assets = Assets.load();
         return Html.of(

@@ -95,12 +95,12 @@ class KafkaCrashTest {
             try (PipelineRuntime running = project.open();
                     PipelineRuntime ticking = project.open()) {
                 CompletableFuture<Void> run = CompletableFuture.runAsync(
-                        () -> running.run(stop::get),
+                        () -> running.executor().run(stop::get),
                         task -> Threads.daemon("run", task).start());
                 try {
                     KafkaTopic.awaitThat(() -> !project.progress.isEmpty() || run.isDone());
                     topic.broker.kill();
-                    assertThatThrownBy(() -> ticking.runDueAndMaintain(() -> false))
+                    assertThatThrownBy(() -> ticking.executor().runDueAndMaintain(() -> false))
                             .hasMessageContainingAll(
                                     "raw: Silt cannot read the Kafka topic", topic.broker.servers(), "brokers are up");
                     topic.broker.start();
@@ -112,7 +112,7 @@ class KafkaCrashTest {
                 }
                 run.join();
                 sendSeconds(topic, 1300, 1310);
-                assertThat(ticking.runDueAndMaintain(() -> false)).isTrue();
+                assertThat(ticking.executor().runDueAndMaintain(() -> false)).isTrue();
             }
             assertThat(project.sql("SELECT count(*), count(DISTINCT body) FROM raw"))
                     .containsExactly("1310 1310");
@@ -152,8 +152,8 @@ class KafkaCrashTest {
             assertThat(project.rows("raw", "\"partition\" || sequenceNumber || decode(body)"))
                     .containsExactly("00a", "01b", "01x", "02c", "02y", "03z", "10a", "11b", "11x", "12c");
             try (PipelineRuntime pipeline = project.open()) {
-                assertThat(pipeline.runDueAndMaintain(() -> false)).isFalse();
-                assertThat(pipeline.status().get(0).losses())
+                assertThat(pipeline.executor().runDueAndMaintain(() -> false)).isFalse();
+                assertThat(pipeline.monitor().status().get(0).losses())
                         .containsExactly("partition 0: 1 to 2", "partition 1: 1 to 2");
             }
         }

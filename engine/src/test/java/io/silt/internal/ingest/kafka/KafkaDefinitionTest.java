@@ -65,7 +65,7 @@ class KafkaDefinitionTest {
     @Test
     void theTriggerDoesNotFeedATopicOfItsHubsName() {
         try (PipelineRuntime pipeline = new Project(folder).tables(SOURCE).open()) {
-            assertThatThrownBy(() -> pipeline.ingest("t", "0", List.of()))
+            assertThatThrownBy(() -> pipeline.executor().ingest("t", "0", List.of()))
                     .hasMessageContaining("No table of the pipeline reads the event hub 't'");
         }
     }

@@ -84,7 +84,7 @@ class KafkaSourceTest {
 
     private TableStatus status() {
         try (PipelineRuntime pipeline = project.open()) {
-            return pipeline.status().get(0);
+            return pipeline.monitor().status().get(0);
         }
     }
 
@@ -266,12 +266,12 @@ class KafkaSourceTest {
         topic.send(records(0, "a"));
         topic.send(records(1, "b"));
         try (PipelineRuntime warm = project.open()) {
-            warm.runAvailableNow(() -> false);
+            warm.executor().runAvailableNow(() -> false);
             assertThat(landed()).containsExactly("0 1 a", "1 0 b");
 
             topic.delete();
             topic.create(1, Map.of()).send(records(0, "c", "d", "e"));
-            warm.runAvailableNow(() -> false);
+            warm.executor().runAvailableNow(() -> false);
         }
         project.run();
         assertThat(landed()).containsExactly("0 0 c", "0 1 a", "0 1 d", "0 2 e", "1 0 b");

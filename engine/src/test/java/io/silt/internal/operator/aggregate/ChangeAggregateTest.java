@@ -42,7 +42,7 @@ class ChangeAggregateTest {
                                         "r" + random.nextInt(6), "k" + random.nextInt(4), 0, random.nextInt(7) - 2))
                                 .limit(3)
                                 .toList());
-                pipeline.runAvailableNow(() -> false);
+                pipeline.executor().runAvailableNow(() -> false);
                 assertThat(project.rows("out", "*"))
                         .containsExactlyInAnyOrderElementsOf(project.sql(
                                 "SELECT %s count(*), sum(v), max(v), count(DISTINCT v) FROM latest WHERE %s GROUP BY ALL"

@@ -44,13 +44,15 @@ class AccountingTest {
     private Project run(String tables, List<byte[]> bodies) {
         Project project = new Project(folder).tables(tables);
         try (PipelineRuntime pipeline = project.open()) {
-            pipeline.ingest(
-                    "hub",
-                    "0",
-                    IntStream.range(0, bodies.size())
-                            .mapToObj(n -> new HubEvent(n, null, Project.TEN, bodies.get(n), null, Map.of(), Map.of()))
-                            .toList());
-            pipeline.runDownstream(() -> false);
+            pipeline.executor()
+                    .ingest(
+                            "hub",
+                            "0",
+                            IntStream.range(0, bodies.size())
+                                    .mapToObj(n ->
+                                            new HubEvent(n, null, Project.TEN, bodies.get(n), null, Map.of(), Map.of()))
+                                    .toList());
+            pipeline.executor().runDownstream(() -> false);
         }
         return project;
     }

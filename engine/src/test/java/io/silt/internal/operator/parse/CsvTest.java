@@ -186,7 +186,7 @@ class CsvTest {
         for (boolean finished = false; !finished; ) {
             int before = project.progress.size();
             try (PipelineRuntime pipeline = project.open()) {
-                finished = pipeline.runAvailableNow(() -> project.progress.size() > before);
+                finished = pipeline.executor().runAvailableNow(() -> project.progress.size() > before);
             }
         }
         assertThat(project.progress).hasSizeGreaterThan(3);

@@ -54,6 +54,7 @@ class MergeModelTest {
                                     && operation.equals("createExclusive")
                                     && weather.nextBoolean()) {
                                 compactor
+                                        .admin()
                                         .maintenance()
                                         .optimize(null, () -> false)
                                         .values()
@@ -98,7 +99,7 @@ class MergeModelTest {
     private static void drainDespiteFaults(PipelineRuntime writer) {
         for (boolean done = false; !done; ) {
             try {
-                done = writer.runAvailableNow(() -> false);
+                done = writer.executor().runAvailableNow(() -> false);
             } catch (SiltException e) {
                 assertThat(e).hasMessageContaining("injected");
             }

@@ -68,7 +68,7 @@ class FileSourceTest {
         for (boolean finished = false; !finished; ) {
             int before = project.progress.size();
             try (PipelineRuntime pipeline = project.open()) {
-                finished = pipeline.runAvailableNow(() -> project.progress.size() > before);
+                finished = pipeline.executor().runAvailableNow(() -> project.progress.size() > before);
             }
         }
     }
@@ -162,7 +162,7 @@ class FileSourceTest {
                 .containsExactly("25 25");
         project.bytes("inbox/a", parquet("FROM range(30) rows(id)")).run();
         assertThat(project.rows("out", "count(*)")).containsExactly("25");
-        assertThat(project.using(PipelineRuntime::status).get(0).warnings())
+        assertThat(project.using(opened -> opened.monitor().status()).get(0).warnings())
                 .singleElement()
                 .asString()
                 .contains("a was replaced");

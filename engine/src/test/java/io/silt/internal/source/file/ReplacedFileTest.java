@@ -29,7 +29,7 @@ class ReplacedFileTest {
     }
 
     private static List<String> warnings(Project project) {
-        return project.using(PipelineRuntime::status).get(0).warnings();
+        return project.using(opened -> opened.monitor().status()).get(0).warnings();
     }
 
     @ParameterizedTest
@@ -54,17 +54,17 @@ class ReplacedFileTest {
     void itIsReadOnOnceItIsPutBackAndForgottenOnceItIsGone() throws IOException {
         Project project = put(put(new Project(folder).tables(RAW), "one", "a\n"), "two", "b\n");
         try (PipelineRuntime warm = project.open()) {
-            warm.runDue(() -> false);
+            warm.executor().runDue(() -> false);
             put(put(project, "one", "x\n"), "two", "");
-            warm.runDue(() -> false);
+            warm.executor().runDue(() -> false);
             assertThat(warnings(project)).singleElement().asString().contains("one was replaced", "1 more");
-            assertThat(warm.runDue(() -> false)).isFalse();
+            assertThat(warm.executor().runDue(() -> false)).isFalse();
 
             put(project, "one", "a\nc\n");
-            warm.runDue(() -> false);
+            warm.executor().runDue(() -> false);
             assertThat(warnings(project)).singleElement().asString().contains("two was replaced");
             Files.delete(folder.resolve("inbox/two"));
-            warm.runDue(() -> false);
+            warm.executor().runDue(() -> false);
         }
         assertThat(project.rows("raw", "body")).containsExactly("a", "b", "c");
         assertThat(warnings(project)).isEmpty();
@@ -76,12 +76,13 @@ class ReplacedFileTest {
                 .table("watermark: {column: t, delay: 0}")
                 .with(environment -> environment.withLimits(new BatchLimits(1, 1 << 30, 1000)));
         put(project, "log", Project.event("a", "x", 1, 0) + "\n" + Project.event("b", "x", 2, 0))
-                .using(pipeline -> pipeline.runAvailableNow(() -> !project.progress.isEmpty()));
+                .using(pipeline -> pipeline.executor().runAvailableNow(() -> !project.progress.isEmpty()));
 
         put(project, "log", Project.event("other", "x", 3, 0)).run();
 
         assertThat(project.rows("out", "id")).containsExactly("a");
-        assertThat(project.using(PipelineRuntime::status).get(0).watermark()).isEqualTo(Project.at(1));
+        assertThat(project.using(opened -> opened.monitor().status()).get(0).watermark())
+                .isEqualTo(Project.at(1));
     }
 
     @Test

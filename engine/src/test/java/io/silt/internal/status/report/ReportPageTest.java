@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.internal.status.Inspection;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.io.File;
@@ -53,9 +54,10 @@ class ReportPageTest {
                 }
                 hub.send(0, Project.at(minute), minute == 1 ? "{\"id\":\"timeless\"}" : HOSTILE + "\0");
                 project.clock.set(Project.at(minute + 0.2 + minute % 2 * 0.3));
-                assertThatThrownBy(() -> pipeline.runAvailableNow(() -> false)).hasMessageStartingWith("gold.broken");
+                assertThatThrownBy(() -> pipeline.executor().runAvailableNow(() -> false))
+                        .hasMessageStartingWith("gold.broken");
             }
-            page = ReportPage.of(pipeline);
+            page = ReportPage.of(pipeline.monitor().inspect(Inspection.Depth.REPORT));
         }
     }
 
