@@ -1,5 +1,7 @@
 package io.silt.internal.ingest;
 
+import java.util.OptionalLong;
+import java.util.Set;
 import io.silt.SiltException;
 import io.silt.internal.ingest.HubOffsets.CommittedOffset;
 import io.silt.internal.ingest.HubOffsets.HubPartition;
@@ -53,8 +55,8 @@ final class HubDiscovery {
         }
     }
 
-    /** The last sequence number of each known partition. */
-    Map<HubPartition, Long> ends(HubOffsets offsets) {
+    /** Asks for the last sequence number of each known partition, and gives the empty ones their first offset. */
+    Map<HubPartition, Long> fixEnds(HubOffsets offsets) {
         Map<HubPartition, Long> ends = new LinkedHashMap<>();
         offsets.complete().keySet().stream()
                 .map(partition -> new HubPartition(offsets.generation(), partition))
@@ -142,7 +144,26 @@ final class HubDiscovery {
         }
     }
 
-    boolean isCaughtUp(HubOffsets offsets, HubPartition hubPartition) {
+    /** Whether the offsets are of the hub as it is now, and each of its partitions is read to its end. */
+    boolean isDrained(HubOffsets offsets) {
+        HubGenerations.requireAt(offsets, hub.address());
+        return isRecorded(offsets)
+                && offsets.complete().keySet().stream()
+                        .allMatch(partition -> isCaughtUp(offsets, new HubPartition(offsets.generation(), partition)));
+    }
+
+    private boolean isRecorded(HubOffsets offsets) {
+        Set<String> recorded = offsets.complete().keySet();
+        if (hub instanceof LogHub log) {
+            LogHub.Topic topic = log.topic();
+            return offsets.isOf(topic) && recorded.containsAll(topic.partitions());
+        }
+        Hub.Description description = hub.describe();
+        return offsets.created().equals(OptionalLong.of(description.createdMicros()))
+                && recorded.containsAll(description.partitions());
+    }
+
+    private boolean isCaughtUp(HubOffsets offsets, HubPartition hubPartition) {
         if (hub instanceof LogHub log) {
             // What waits behind an open transaction is unread too.
             return offsets.next(hubPartition) == log.lastWritten(hubPartition.partition()) + 1;

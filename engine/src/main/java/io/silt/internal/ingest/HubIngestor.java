@@ -96,7 +96,7 @@ public final class HubIngestor implements AutoCloseable {
             if ((written == 0 && !continues(offsets, partition, first))
                     || !offsets.admits(origin)
                     || !offsets.adopting(origin).isEmpty()) {
-                offsets = admitting(origin, partition, first);
+                offsets = admit(origin, partition, first);
             }
             HubPartition hubPartition = new HubPartition(offsets.generationAt(first.enqueuedMicros()), partition);
             Optional<CommittedOffset> committed = offsets.committed(hubPartition);
@@ -139,8 +139,8 @@ public final class HubIngestor implements AutoCloseable {
     }
 
     /** The marks as they are now, if a delivery from {@code origin} may land on them. */
-    private HubOffsets admitting(Optional<HubAddress> origin, String partition, HubEvent first) {
-        HubOffsets offsets = started(origin);
+    private HubOffsets admit(Optional<HubAddress> origin, String partition, HubEvent first) {
+        HubOffsets offsets = ensureStarted(origin);
         if (!offsets.adopting(origin).isEmpty()) {
             if (connection != null && address().isPresent()) {
                 offsets = connection.discovery().identify();
@@ -211,7 +211,7 @@ public final class HubIngestor implements AutoCloseable {
      * Fixes the address and the starting position, the first time. "Latest" becomes the present time, whether a delivery
      * or a pull comes first, so that it also holds for later partitions.
      */
-    private HubOffsets started(Optional<HubAddress> address) {
+    private HubOffsets ensureStarted(Optional<HubAddress> address) {
         HubOffsets offsets = table.offsets();
         // A log's start is a set of offsets, which the survey fixes.
         if (offsets.snapshot().exists() || (connection != null && connection.hub() instanceof LogHub)) {
@@ -258,20 +258,16 @@ public final class HubIngestor implements AutoCloseable {
     /** Asks where the partitions end now, to pull up to there. */
     public HubPull startPull() {
         Connection hub = connected("Silt cannot read from " + spec.title());
-        started(address());
+        ensureStarted(address());
         return new HubPull(table, hub.discovery(), hub.fetcher(), this::releaseQuietPartitions);
     }
 
-    /** Whether the hub confirms that nothing is unread. Fails if it cannot be asked: an outage is not silence. */
+    /**
+     * Whether the hub confirms that nothing is unread. A hub or a partition that the table has not recorded yet counts
+     * as unread, until a pull or a delivery records it. Fails if the hub cannot be asked: an outage is not silence.
+     */
     public boolean isDrained() {
-        if (connection == null) {
-            return false;
-        }
-        started(address());
-        HubOffsets offsets = connection.discovery().identify();
-        return offsets.complete().keySet().stream()
-                .allMatch(partition ->
-                        connection.discovery().isCaughtUp(offsets, new HubPartition(offsets.generation(), partition)));
+        return connection != null && connection.discovery().isDrained(table.offsets());
     }
 
     /** When the next unread event was enqueued, in the partition that is furthest behind. */

@@ -141,6 +141,11 @@ record HubOffsets(Snapshot snapshot) {
         return snapshot.txnVersion(createdId(generation()));
     }
 
+    /** Whether the current generation is of this life of a topic. */
+    boolean isOf(LogHub.Topic topic) {
+        return snapshot.txnVersion(topicId(topic.id())).equals(OptionalLong.of(generation()));
+    }
+
     /** The last generation that was of this hub. */
     OptionalLong generationOf(long created, Optional<HubAddress> address) {
         return generations()

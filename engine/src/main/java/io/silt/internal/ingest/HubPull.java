@@ -39,7 +39,7 @@ public final class HubPull {
         this.discovery = discovery;
         this.fetcher = fetcher;
         this.afterCommit = afterCommit;
-        this.ends = discovery.ends(discovery.identify());
+        this.ends = discovery.fixEnds(discovery.identify());
         this.partitions = ends.size();
     }
 

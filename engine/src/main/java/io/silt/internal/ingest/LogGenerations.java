@@ -83,9 +83,7 @@ final class LogGenerations {
 
     /** After a read: ids are never used again, so the same id means that all of it came from the same topic. */
     void requireCurrent(HubOffsets offsets) {
-        if (!offsets.snapshot()
-                .txnVersion(HubOffsets.topicId(log.topic().id()))
-                .equals(OptionalLong.of(offsets.generation()))) {
+        if (!offsets.isOf(log.topic())) {
             throw new HubOutageException("The topic '" + spec.name() + "' was created anew while it was read.");
         }
     }
