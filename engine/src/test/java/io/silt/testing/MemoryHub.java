@@ -1,5 +1,6 @@
 package io.silt.testing;
 
+import java.time.temporal.ChronoUnit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.silt.SiltException;
@@ -117,13 +118,21 @@ public final class MemoryHub implements Hub {
     @Override
     public synchronized List<HubEvent> read(String partition, Range range) {
         requireUp();
+        Instant notBefore =
+                range.notBefore() == null ? Instant.MIN : range.notBefore().truncatedTo(ChronoUnit.MILLIS);
         List<HubEvent> events = new ArrayList<>();
+        long bytes = 0;
         for (HubEvent event : partitions.get(partition).tailMap(range.first()).values()) {
-            if (range.notBefore() == null || !event.enqueuedTime().isBefore(range.notBefore())) {
-                events.add(event);
-                if (events.size() == range.maxEvents() || event.sequenceNumber() >= range.last()) {
-                    break;
-                }
+            if (events.isEmpty() && event.enqueuedTime().isBefore(notBefore)) {
+                continue;
+            }
+            bytes += event.bodyBytes();
+            if (!events.isEmpty() && bytes > range.maxBytes()) {
+                break;
+            }
+            events.add(event);
+            if (events.size() == range.maxEvents() || event.sequenceNumber() >= range.last()) {
+                break;
             }
         }
         return events;

@@ -126,7 +126,7 @@ class HubIngestorTest {
     }
 
     @Test
-    void aLateDeliveryFromTheOldHubLandsWithoutMovingTheNewMarks() {
+    void aLateDeliveryFromTheOldHubLandsWithoutMovingTheNewOffsets() {
         Project project = project("");
         List<HubEvent> old = send(0, 0, "abc");
         deliver(project, 0, old.subList(0, 1));
@@ -140,7 +140,7 @@ class HubIngestorTest {
 
     @ParameterizedTest
     @CsvSource({"earliest, abcdwx", "latest, dwx", "2026-03-01T10:01:00Z, bcdwx"})
-    void theStartingPositionHoldsOnceAndLaterPartitionsAreReadWhole(String position, String expected) {
+    void aDeliveryKeepsToTheStartingPosition(String position, String expected) {
         Project project = project("startingPosition: " + position);
         send(0, 0, "abc");
         project.clock.set(at(2.5));

@@ -1,5 +1,6 @@
 package io.silt.internal.ingest.eventhubs;
 
+import io.silt.internal.ingest.HubContract;
 import static io.silt.testing.Project.at;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -39,9 +40,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(90)
-class AzureHubTest {
-    @TempDir
-    Path folder;
+class AzureHubTest extends HubContract {
 
     private final FixtureHub fixture = new FixtureHub("hub", 2);
     private final Environment connected = Environment.of(new Settings(Map.of("EventHub", fixture.connectionString())));
@@ -51,18 +50,54 @@ class AzureHubTest {
         fixture.close();
     }
 
-    private Project project(String options) {
-        return new Project(folder)
-                .tables("bronze: {from: {eventHubs: {name: hub, " + options + "}}}")
-                .with(environment -> environment.withHubs(connected.hubs()));
+    @Override
+    protected SourceSpec.FromHub spec() {
+        return spec("$Default");
+    }
+
+    private static SourceSpec.FromHub spec(String group) {
+        return new SourceSpec.FromEventHubs("hub", "EventHub", group, StartingPosition.End.EARLIEST, 1, true, null);
+    }
+
+    @Override
+    protected String source(String options) {
+        return "{eventHubs: {name: hub, " + options + "}}";
+    }
+
+    @Override
+    protected Hub connect() {
+        return hub("$Default");
     }
 
     private Hub hub(String group) {
-        return connected
-                .hubs()
-                .apply(new SourceSpec.FromEventHubs(
-                        "hub", "EventHub", group, StartingPosition.End.EARLIEST, 1, true, null))
-                .orElseThrow();
+        return connected.hubs().apply(spec(group)).orElseThrow();
+    }
+
+    @Override
+    protected void append(int partition, int firstMinute, List<String> bodies) {
+        for (int i = 0; i < bodies.size(); i++) {
+            fixture.append(partition, at(firstMinute + i), bodies.get(i).getBytes(UTF_8));
+        }
+    }
+
+    @Override
+    protected void expireBefore(int partition, long sequence) {
+        fixture.expireBefore(partition, sequence);
+    }
+
+    @Override
+    protected void punchHole(int partition, long sequence) {
+        fixture.punchHole(partition, sequence);
+    }
+
+    @Override
+    protected void addThirdPartition() {
+        fixture.addPartition();
+    }
+
+    @Override
+    protected void recreate(Instant time) {
+        fixture.recreate(time);
     }
 
     private EventHubClientBuilder sdk() {
@@ -77,16 +112,6 @@ class AzureHubTest {
                             .toList(),
                     new SendOptions().setPartitionId(String.valueOf(partition)));
         }
-    }
-
-    private void append(int firstMinute, String bodies) {
-        for (int i = 0; i < bodies.length(); i++) {
-            fixture.append(0, at(firstMinute + i), bodies.substring(i, i + 1).getBytes(UTF_8));
-        }
-    }
-
-    private static String landed(Project project) {
-        return String.join("", project.run().rows("bronze", "body"));
     }
 
     @Test
@@ -104,12 +129,6 @@ class AzureHubTest {
     }
 
     @Test
-    void aStartInTimeIncludesItsOwnMillisecond() {
-        append(0, "abcd");
-        assertThat(landed(project("startingPosition: '" + at(2) + "'"))).isEqualTo("cd");
-    }
-
-    @Test
     void latestLeavesOutWhatWasThere() {
         Project project = project("startingPosition: latest");
         Instant now = project.clock.instant();
@@ -117,37 +136,6 @@ class AzureHubTest {
         assertThat(landed(project)).isEmpty();
         fixture.append(0, now.plusSeconds(60), "b".getBytes(UTF_8));
         assertThat(landed(project)).isEqualTo("b");
-    }
-
-    @Test
-    void retentionStopsAPartitionUnlessLossIsAccepted() {
-        append(0, "ab");
-        fixture.expireBefore(0, 1);
-        assertThat(landed(project(""))).isEqualTo("b");
-        append(2, "cd");
-        fixture.expireBefore(0, 4);
-        assertThatThrownBy(project("")::run).hasMessageContaining("Events 2 to 3 of partition 0 are no longer in");
-        append(4, "e");
-        assertThat(landed(project("failOnDataLoss: false"))).isEqualTo("be");
-    }
-
-    @Test
-    void aHoleIsNoLoss() {
-        append(0, "a");
-        assertThat(landed(project(""))).isEqualTo("a");
-        append(1, "bcde");
-        fixture.punchHole(0, 1);
-        fixture.punchHole(0, 3);
-        assertThat(landed(project(""))).isEqualTo("ace");
-    }
-
-    @Test
-    void aHubCreatedAnewIsReadFromItsBeginning() {
-        append(0, "abc");
-        assertThat(landed(project(""))).isEqualTo("abc");
-        fixture.recreate(at(10));
-        append(11, "de");
-        assertThat(landed(project(""))).isEqualTo("abcde");
     }
 
     @Test
@@ -192,26 +180,8 @@ class AzureHubTest {
     }
 
     @Test
-    void aReadIsUnbrokenAndEndsAtTheFirstLimit() {
-        for (int i = 0; i < 10_000; i++) {
-            fixture.append(0, at(0), new byte[1000]);
-        }
-        try (Hub hub = hub("$Default")) {
-            assertThat(hub.extent("1")).isEqualTo(new Hub.Extent(0, -1, Instant.EPOCH));
-            assertThat(hub.read("0", new Hub.Range(5, null, 9000, 20_000, Long.MAX_VALUE)).stream()
-                            .map(HubEvent::sequenceNumber)
-                            .toList())
-                    .isEqualTo(LongStream.rangeClosed(5, 9000).boxed().toList());
-            assertThat(hub.read("0", new Hub.Range(5, null, 9000, 7, Long.MAX_VALUE)))
-                    .hasSize(7);
-            assertThat(hub.read("0", new Hub.Range(5, null, 9000, 7, 3500))).hasSize(3);
-            assertThat(hub.read("0", new Hub.Range(5, null, 9000, 7, 1))).hasSize(1);
-        }
-    }
-
-    @Test
     void theTriggersGroupAdmitsNoOtherReader() throws InterruptedException {
-        append(0, "a");
+        append(0, 0, "a");
         Hub.Range range = new Hub.Range(0, null, 0, 1, 1000);
         CountDownLatch reading = new CountDownLatch(1);
         try (EventHubConsumerAsyncClient trigger = sdk().consumerGroup("taken").buildAsyncConsumerClient();

@@ -241,24 +241,6 @@ class KafkaSourceTest {
     }
 
     @Test
-    void deletedRecordsStopTheirPartitionUntilTheLossIsAccepted() {
-        topic.create(2, Map.of()).send(records(0, "before", "a"));
-        topic.deleteBefore(0, 1);
-        project.run();
-        topic.send(records(0, "x", "y", "b"));
-        topic.send(records(1, "c"));
-        topic.deleteBefore(0, 4);
-
-        assertThatThrownBy(project::run)
-                .hasMessageContainingAll(
-                        "raw: Events 2 to 3 of partition 0 are no longer in the Kafka topic", "failOnDataLoss");
-        assertThat(landed()).containsExactly("0 1 a", "1 0 c");
-        define("failOnDataLoss: false", "").run();
-        assertThat(landed()).containsExactly("0 1 a", "0 4 b", "1 0 c");
-        assertThat(status().losses()).containsExactly("partition 0: 2 to 3");
-    }
-
-    @Test
     void latestHoldsOnlyForThePartitionsAndTheTopicThatWereThere() {
         topic.create(1, Map.of()).send(records(0, "before"));
         define("startingPosition: latest", "").run();
