@@ -1,5 +1,7 @@
 package io.silt.functions;
 
+import org.junit.jupiter.api.Timeout;
+import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.internal.storage.azure.BlobAccounts;
@@ -67,7 +69,9 @@ class ChaosIT {
         hub.close();
     }
 
+    // The long form takes about five minutes on two idle cores.
     @Test
+    @Timeout(value = 30, unit = TimeUnit.MINUTES)
     void everyEventLandsOnceAndGoldIsRight() throws IOException {
         lake.settings.put(App.CONNECTION, hub.connectionString());
         try (FlakyProxy proxy = new FlakyProxy(Azurite.shared(), 0.01, SEED)) {

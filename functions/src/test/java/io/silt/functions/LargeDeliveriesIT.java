@@ -1,5 +1,7 @@
 package io.silt.functions;
 
+import org.junit.jupiter.api.Timeout;
+import java.util.concurrent.TimeUnit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Large events reach Gold in a worker with one core, the default memory limit and 1 GB of resident memory. */
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
 class LargeDeliveriesIT {
     // Each shape is sent until either is reached.
     private static final long SHAPE_BYTES = Long.getLong("silt.shapeMegabytes", 20) * 1_000_000;

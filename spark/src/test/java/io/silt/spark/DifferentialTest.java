@@ -1,5 +1,7 @@
 package io.silt.spark;
 
+import org.junit.jupiter.api.Timeout;
+import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
@@ -15,6 +17,7 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Feeds the same random streams to Silt and to Spark, and compares every table after every batch. */
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
 class DifferentialTest {
     private static final long SEED = Long.getLong("silt.seed", 1);
     private static final int BATCHES = Integer.getInteger("silt.batches", 4);

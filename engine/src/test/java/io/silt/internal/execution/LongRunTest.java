@@ -1,5 +1,7 @@
 package io.silt.internal.execution;
 
+import org.junit.jupiter.api.Timeout;
+import java.util.concurrent.TimeUnit;
 import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,6 +23,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 /** Over 10,000 commits and 70 simulated days. Nothing that a batch costs may grow once the retention periods have passed. */
 @Tag("exhaustive")
 @Isolated
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
 class LongRunTest {
     private static final int BATCHES = 3500;
     private static final int STRETCH = 500;
