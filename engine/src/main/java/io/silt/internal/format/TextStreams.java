@@ -1,5 +1,12 @@
 package io.silt.internal.format;
 
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.ByteOrderMark;
+import java.util.regex.Pattern;
+import java.util.List;
+import java.util.Arrays;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedInputStream;
@@ -17,6 +24,11 @@ import org.jspecify.annotations.Nullable;
 /** Opens text however it was saved. */
 public final class TextStreams {
     private static final int BUFFER = 1 << 16;
+    private static final byte[] GZIP_MAGIC = {0x1f, (byte) 0x8b};
+    private static final ByteOrderMark[] BYTE_ORDER_MARKS = {
+        ByteOrderMark.UTF_32LE, ByteOrderMark.UTF_32BE, ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE
+    };
+    private static final Pattern TWO_ASCII = Pattern.compile("[\\t\\n\\r -\\x7f]{2}");
 
     private TextStreams() {}
 
@@ -26,44 +38,44 @@ public final class TextStreams {
      */
     public static InputStream asUtf8(InputStream raw) throws IOException {
         InputStream in = raw.markSupported() ? raw : new BufferedInputStream(raw, BUFFER);
-        if (peek(in).startsWith("1f8b")) {
+        if (Arrays.equals(peek(in, GZIP_MAGIC.length), GZIP_MAGIC)) {
             in = new BufferedInputStream(new Gunzip(in));
         }
-        String start = peek(in);
-        if (start.startsWith("efbbbf")) {
-            in.skipNBytes(3);
-            return in;
-        }
-        Charset wide = wideEncoding(start);
-        return wide == null
-                ? in
+        byte[] start = peek(in, 4);
+        BOMInputStream text = BOMInputStream.builder()
+                .setInputStream(in)
+                .setByteOrderMarks(BYTE_ORDER_MARKS)
+                .get();
+        Charset charset = text.hasBOM() ? Charset.forName(text.getBOMCharsetName()) : withoutByteOrderMark(start);
+        return charset.equals(UTF_8)
+                ? text
                 : ReaderInputStream.builder()
-                        .setReader(new InputStreamReader(in, wide.newDecoder()))
+                        .setReader(new InputStreamReader(text, charset.newDecoder()))
                         .setCharset(UTF_8)
                         .get();
     }
 
-    private static @Nullable Charset wideEncoding(String start) {
-        if (start.equals("fffe0000") || start.equals("0000feff")) {
-            return Charset.forName("UTF-32");
+    /** .NET's {@code Encoding.Unicode.GetBytes} writes UTF-16 without a byte order mark. */
+    private static Charset withoutByteOrderMark(byte[] start) {
+        for (Charset wide : List.of(UTF_16LE, UTF_16BE)) {
+            if (TWO_ASCII.matcher(new String(start, wide)).matches()) {
+                return wide;
+            }
         }
-        if (start.startsWith("fffe") || start.startsWith("feff")) {
-            return StandardCharsets.UTF_16;
-        }
-        // Without a mark, ASCII at the start still gives UTF-16 away.
-        if (start.matches("([2-7].|0[9ad])00([2-7].|0[9ad])00")) {
-            return StandardCharsets.UTF_16LE;
-        }
-        return start.matches("00([2-7].|0[9ad])00([2-7].|0[9ad])") ? StandardCharsets.UTF_16BE : null;
+        return UTF_8;
     }
 
-    private static String peek(InputStream in) throws IOException {
-        in.mark(4);
-        byte[] start = in.readNBytes(4);
+    private static byte[] peek(InputStream in, int length) throws IOException {
+        in.mark(length);
+        byte[] start = in.readNBytes(length);
         in.reset();
-        return HexFormat.of().formatHex(start);
+        return start;
     }
 
+    /**
+     * Gives all the text before a damaged part, and ignores padding after the last member. Commons Compress does
+     * neither, so a file that is still being written would seem to shrink below its stored offset.
+     */
     private static final class Gunzip extends GZIPInputStream {
         Gunzip(InputStream compressed) throws IOException {
             super(

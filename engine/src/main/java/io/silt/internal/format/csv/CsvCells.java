@@ -20,7 +20,11 @@ final class CsvCells {
     /** With {@code padded}, the spaces around a cell are not part of it. */
     CsvCells(char separator, boolean padded) {
         this.separator = separator;
-        this.format = CSVFormat.RFC4180
+        this.format = format(separator, padded);
+    }
+
+    static CSVFormat format(char separator, boolean padded) {
+        return CSVFormat.RFC4180
                 .builder()
                 .setDelimiter(separator)
                 .setIgnoreSurroundingSpaces(padded)

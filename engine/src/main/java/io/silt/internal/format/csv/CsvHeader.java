@@ -1,5 +1,6 @@
 package io.silt.internal.format.csv;
 
+import org.apache.commons.lang3.ArrayUtils;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.counting;
@@ -30,7 +31,7 @@ record CsvHeader(char separator, int offset, byte[] bytes, List<String> names, i
     static Optional<CsvHeader> find(byte[] text, List<String> wanted) throws IOException {
         Matcher declared = DECLARED.matcher(new String(text, 0, Math.min(text.length, 256), ISO_8859_1));
         boolean isDeclared = declared.lookingAt();
-        String separators = isDeclared ? declared.group(1) : SEPARATORS;
+        String separators = isDeclared ? declared.group(1) : worthTrying(text);
         List<CsvHeader> candidates = new ArrayList<>();
         for (int i = 0; i < separators.length(); i++) {
             List<CsvHeader> records = firstRecords(text, isDeclared ? declared.end() : 0, separators.charAt(i));
@@ -46,6 +47,20 @@ record CsvHeader(char separator, int offset, byte[] bytes, List<String> names, i
         return candidates.stream()
                 .filter(header -> wanted.isEmpty() || header.matches(folded) > 0)
                 .reduce((best, next) -> better.compare(next, best) > 0 ? next : best);
+    }
+
+    /** The separators that a text has, and the first that it lacks: all of those would read it as one column. */
+    private static String worthTrying(byte[] text) {
+        StringBuilder separators = new StringBuilder();
+        boolean oneIsAbsent = false;
+        for (byte separator : SEPARATORS.getBytes(ISO_8859_1)) {
+            boolean present = ArrayUtils.contains(text, separator);
+            if (present || !oneIsAbsent) {
+                separators.append((char) separator);
+            }
+            oneIsAbsent |= !present;
+        }
+        return separators.toString();
     }
 
     private long matches(List<String> wanted) {

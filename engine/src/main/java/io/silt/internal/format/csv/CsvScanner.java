@@ -1,13 +1,23 @@
 package io.silt.internal.format.csv;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.csv.CSVParser;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVException;
+import java.util.List;
+import java.io.UncheckedIOException;
+import java.io.StringReader;
+import java.io.Reader;
+import java.io.InputStreamReader;
 import static io.silt.internal.format.TextWindow.isLineBreak;
 
 import io.silt.internal.format.TextWindow;
 import java.io.IOException;
 
 /**
- * Finds where records end, in undecoded text. A CSV parser gives up at a stray quote, or lets it swallow the lines that
- * follow; here it costs its own line.
+ * Finds where records end, in undecoded text. Commons CSV is given one record at a time, since over a whole file it
+ * gives up at a stray quote, or lets it swallow the lines that follow. Here such a quote costs its own line.
  */
 final class CsvScanner {
     /** The size at which a record is cut off. */
@@ -17,24 +27,31 @@ final class CsvScanner {
 
     private final TextWindow text;
     private final char separator;
+    private final CSVFormat format;
 
     CsvScanner(TextWindow text, char separator) {
         this.text = text;
         this.separator = separator;
+        this.format = CsvCells.format(separator, true);
     }
 
     /** The length of the record ahead, without its line break. */
     int recordLength(int width) throws IOException {
         int firstLine = text.lineEnd(0, MAX_BYTES);
-        int cells = 1;
-        int end = cellEnd(0);
-        while (end >= 0 && text.at(end) == separator) {
-            cells++;
-            end = cellEnd(end + 1);
+        String line = latin1(0, firstLine);
+        if (line.indexOf('"') < 0 || !firstRecord(new StringReader(line)).isEmpty()) {
+            return firstLine;
         }
-        boolean strayQuote =
-                end < 0 || (end > firstLine && cells != width && isPlainRecord(afterLineBreak(firstLine), width));
-        return strayQuote ? firstLine : end;
+        List<String> cells = firstRecord(new InputStreamReader(text.lookahead(MAX_BYTES), ISO_8859_1));
+        if (cells.size() != width && isPlainRecord(afterLineBreak(firstLine), width)) {
+            return firstLine;
+        }
+        // The parser does not say where a record ended, but the cells keep their line breaks.
+        int end = firstLine;
+        for (long lines = (String.join(",", cells) + ",").lines().count(); lines > 1; lines--) {
+            end = text.lineEnd(afterLineBreak(end), MAX_BYTES);
+        }
+        return end < MAX_BYTES ? end : firstLine;
     }
 
     /** The index after the line break at an index, if there is one. */
@@ -45,51 +62,25 @@ final class CsvScanner {
         return isLineBreak(text.at(index)) ? index + 1 : index;
     }
 
-    /** Negative if the cell's quotes are broken, or it is too long. */
-    private int cellEnd(int start) throws IOException {
-        int index = afterSpaces(start);
-        if (text.at(index) == '"') {
-            int closed = afterQuoted(index + 1);
-            return closed >= 0 && endsCell(afterSpaces(closed)) ? afterSpaces(closed) : -1;
-        }
-        while (index < MAX_BYTES && !endsCell(index)) {
-            index++;
-        }
-        return index < MAX_BYTES ? index : -1;
-    }
-
-    private int afterQuoted(int start) throws IOException {
-        int index = start;
-        while (index < MAX_BYTES && text.at(index) >= 0) {
-            if (text.at(index++) == '"' && text.at(index++) != '"') {
-                return index - 1;
+    /** No cells if the quotes are broken. */
+    private List<String> firstRecord(Reader from) throws IOException {
+        try (CSVParser parser = format.parse(from)) {
+            return parser.iterator().next().toList();
+        } catch (UncheckedIOException e) {
+            if (e.getCause() instanceof CSVException) {
+                return List.of();
             }
+            throw e.getCause();
         }
-        return -1;
-    }
-
-    private int afterSpaces(int start) throws IOException {
-        int index = start;
-        while (index < MAX_BYTES && text.at(index) == ' ' && separator != ' ') {
-            index++;
-        }
-        return index;
-    }
-
-    private boolean endsCell(int index) throws IOException {
-        int character = text.at(index);
-        return character < 0 || character == separator || isLineBreak(character);
     }
 
     private boolean isPlainRecord(int start, int width) throws IOException {
-        int cells = 1;
-        int end = text.lineEnd(start, MAX_BYTES);
-        for (int index = start; index < end; index++) {
-            if (text.at(index) == '"') {
-                return false;
-            }
-            cells += text.at(index) == separator ? 1 : 0;
-        }
-        return cells == width;
+        String line = latin1(start, text.lineEnd(start, MAX_BYTES));
+        return line.indexOf('"') < 0 && StringUtils.countMatches(line, separator) + 1 == width;
+    }
+
+    /** A character for each byte. Quotes, separators and line breaks are the same in every encoding that gets here. */
+    private String latin1(int from, int to) throws IOException {
+        return new String(text.peek(to), from, to - from, ISO_8859_1);
     }
 }

@@ -1,5 +1,7 @@
 package io.silt.internal.status.report;
 
+import java.util.Properties;
+import java.io.StringReader;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -12,20 +14,22 @@ import java.util.Base64;
 
 /** The page's one style sheet and one script, each with uPlot's in front. */
 record Assets(String style, String script) {
-    private static final String VERSION_KEY = "version=";
-
     static Assets load() {
-        String version = text("/META-INF/maven/org.webjars.npm/uplot/pom.properties")
-                .lines()
-                .filter(line -> line.startsWith(VERSION_KEY))
-                .findFirst()
-                .orElseThrow()
-                .substring(VERSION_KEY.length());
-        String library = "/META-INF/resources/webjars/uplot/" + version;
+        String library = "/META-INF/resources/webjars/uplot/" + uplotVersion();
         return new Assets(
                 text(library + "/dist/uPlot.min.css") + text("report.css"),
                 "/* uPlot\n" + text(library + "/LICENSE") + "*/\n" + text(library + "/dist/uPlot.iife.min.js")
                         + text("report.js"));
+    }
+
+    private static String uplotVersion() {
+        try {
+            Properties artifact = new Properties();
+            artifact.load(new StringReader(text("/META-INF/maven/org.webjars.npm/uplot/pom.properties")));
+            return requireNonNull(artifact.getProperty("version"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** A content security policy that allows these two and nothing else. */

@@ -1,11 +1,18 @@
 package io.silt.internal.status.report;
 
+import org.apache.commons.text.translate.NumericEntityEscaper;
+import org.apache.commons.text.translate.EntityArrays;
+import org.apache.commons.text.translate.LookupTranslator;
+import org.apache.commons.text.translate.CharSequenceTranslator;
 import static java.util.stream.Collectors.joining;
 
 import java.util.stream.Stream;
 
 /** Markup. Text gets into it only through {@link #of}, which escapes it. */
 record Html(String markup) {
+    private static final CharSequenceTranslator ESCAPE =
+            new LookupTranslator(EntityArrays.BASIC_ESCAPE).with(NumericEntityEscaper.between('\'', '\''));
+
     /** Fills each {@code %s} of a constant template. A value is text unless it is {@code Html}. */
     static Html of(String template, Object... values) {
         return new Html(template.formatted(Stream.of(values)
@@ -18,11 +25,7 @@ record Html(String markup) {
     }
 
     private static String escape(String text) {
-        return text.replace("&", "&amp;")
-                .replace("<", "&lt;")
-                .replace(">", "&gt;")
-                .replace("\"", "&quot;")
-                .replace("'", "&#39;")
-                .replaceAll("[\\p{Cc}\\u202A-\\u202E\\u2066-\\u2069&&[^\\n\\r\\t]]", "\uFFFD");
+        // Control characters, and those that turn the direction of writing, could disguise a value.
+        return ESCAPE.translate(text).replaceAll("[\\p{Cc}\\u202A-\\u202E\\u2066-\\u2069&&[^\\n\\r\\t]]", "\uFFFD");
     }
 }
