@@ -32,11 +32,11 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 
-/** The Delta table that a hub lands in. Rows and marks change in one commit, which concurrent callers share. */
+/** The Delta table that a hub lands in. Rows and offsets change in one commit, which concurrent callers share. */
 final class BronzeWriter {
     private static final long FILE_BYTES = 16 << 20;
 
-    private record Request(List<OffsetRange> advances, CompletableFuture<Long> written) {}
+    private record Request(List<OffsetRange> ranges, CompletableFuture<Long> written) {}
 
     private final DeltaTable table;
     private final TableOptions options;
@@ -66,7 +66,7 @@ final class BronzeWriter {
         return checked(table.log().update());
     }
 
-    /** The marks as this process last saw them, without waiting for a commit under way. */
+    /** The offsets as this process last saw them, without waiting for a commit under way. */
     HubOffsets knownOffsets() {
         return new HubOffsets(table.log().known());
     }
@@ -91,12 +91,12 @@ final class BronzeWriter {
     }
 
     /**
-     * Commits those of the advances that still apply. The caller looks at the marks to see what is left to do.
+     * Commits those of the ranges that still apply. The caller looks at the offsets to see what is left to do.
      *
      * @return how many of their events this wrote
      */
-    long commit(List<OffsetRange> advances) {
-        Request request = new Request(advances, new CompletableFuture<>());
+    long commit(List<OffsetRange> ranges) {
+        Request request = new Request(ranges, new CompletableFuture<>());
         waiting.add(request);
         synchronized (committer) {
             if (!request.written().isDone()) {
@@ -114,11 +114,11 @@ final class BronzeWriter {
         try {
             Set<OffsetRange> committed = Collections.newSetFromMap(new IdentityHashMap<>());
             committed.addAll(write(requests.stream()
-                    .flatMap(request -> request.advances().stream())
+                    .flatMap(request -> request.ranges().stream())
                     .toList()));
             for (Request request : requests) {
                 request.written()
-                        .complete(request.advances().stream()
+                        .complete(request.ranges().stream()
                                 .filter(committed::contains)
                                 .mapToLong(range -> range.events().size())
                                 .sum());
@@ -131,26 +131,26 @@ final class BronzeWriter {
     private List<OffsetRange> write(List<OffsetRange> wanted) {
         HubOffsets before = knownOffsets();
         Set<HubOffsets.HubPartition> taken = new HashSet<>();
-        List<OffsetRange> advances = wanted.stream()
+        List<OffsetRange> ranges = wanted.stream()
                 .filter(range -> range.appliesTo(before) && taken.add(range.hubPartition()))
                 .toList();
-        if (advances.isEmpty()) {
-            return advances;
+        if (ranges.isEmpty()) {
+            return ranges;
         }
-        List<DataFile> files = store(advances);
+        List<DataFile> files = store(ranges);
         AtomicBoolean applied = new AtomicBoolean();
         table.log().commit(snapshot -> {
             HubOffsets offsets = checked(snapshot);
-            applied.set(advances.stream().allMatch(range -> range.appliesTo(offsets)));
+            applied.set(ranges.stream().allMatch(range -> range.appliesTo(offsets)));
             Map<String, Long> changes = new HashMap<>();
-            advances.forEach(range -> changes.putAll(range.txnVersions(offsets)));
+            ranges.forEach(range -> changes.putAll(range.txnVersions(offsets)));
             return applied.get() ? Optional.of(change(offsets, files, changes)) : Optional.empty();
         });
-        return applied.get() ? advances : List.of();
+        return applied.get() ? ranges : List.of();
     }
 
-    /** Commits marks without rows, unless {@code plan} returns none and the table exists. */
-    HubOffsets note(Function<HubOffsets, Map<String, Long>> plan) {
+    /** Commits transaction versions without rows, unless {@code plan} returns none and the table exists. */
+    HubOffsets commitVersions(Function<HubOffsets, Map<String, Long>> plan) {
         return new HubOffsets(table.log().commit(snapshot -> {
             HubOffsets offsets = checked(snapshot);
             Map<String, Long> changes = plan.apply(offsets);
@@ -182,8 +182,8 @@ final class BronzeWriter {
     }
 
     /** Writes one file after another, since DuckDB holds several copies of all that goes into one. */
-    private List<DataFile> store(List<OffsetRange> advances) {
-        Iterator<Map.Entry<String, HubEvent>> events = advances.stream()
+    private List<DataFile> store(List<OffsetRange> ranges) {
+        Iterator<Map.Entry<String, HubEvent>> events = ranges.stream()
                 .flatMap(range -> range.events().stream()
                         .map(event -> Map.entry(range.hubPartition().partition(), event)))
                 .iterator();

@@ -37,27 +37,27 @@ final class CaptureArchive {
         this.hubName = hubName;
     }
 
-    /** A mark at an event from here, with a time that the hub's own for it does not exceed. */
+    /** The offset of an event from here, with a time that the hub's own for it does not exceed. */
     static CommittedOffset roundedUp(CommittedOffset committed) {
         return new CommittedOffset(
                 committed.sequenceNumber(),
                 Math.floorDiv(committed.enqueued(), SECOND_MICROS) * SECOND_MICROS + SECOND_MICROS - 1000);
     }
 
-    /** The first unbroken run of a lane's events within a range, which may begin after the range does. */
+    /** The first unbroken run of a partition's events within a range, which may begin after the range does. */
     List<HubEvent> read(HubOffsets offsets, HubPartition hubPartition, Hub.Range range) {
         // A hub that was created anew counts from 0 again, into the same folder.
         long created = offsets.snapshot()
                 .txnVersion(HubOffsets.createdId(hubPartition.generation()))
                 .orElse(Micros.NEVER);
-        Predicate<CommittedOffset> ofLane = event -> roundedUp(event).enqueued() >= created
+        Predicate<CommittedOffset> ofGeneration = event -> roundedUp(event).enqueued() >= created
                 && offsets.generationAt(roundedUp(event).enqueued()) == hubPartition.generation();
         List<StoredObject> files = filesOf(hubPartition.partition());
         int start = files.size() - 1;
         while (start > 0
                 && firstEvent(files.get(start))
                         .filter(first -> roundedUp(first).enqueued() < created
-                                || (ofLane.test(first) && first.sequenceNumber() <= range.first()))
+                                || (ofGeneration.test(first) && first.sequenceNumber() <= range.first()))
                         .isEmpty()) {
             start--;
         }
@@ -66,7 +66,7 @@ final class CaptureArchive {
             try (CaptureFile events = open(files.get(i))) {
                 while (!run.ended && events.hasNext()) {
                     Optional.of(events.next())
-                            .filter(event -> ofLane.test(markOf(event)))
+                            .filter(event -> ofGeneration.test(offsetOf(event)))
                             .ifPresent(run::offer);
                 }
                 if (events.damage().isPresent()) {
@@ -126,12 +126,12 @@ final class CaptureArchive {
     private Optional<CommittedOffset> firstEvent(StoredObject file) {
         return firstEvents.computeIfAbsent(file, absent -> {
             try (CaptureFile events = open(file)) {
-                return events.hasNext() ? Optional.of(markOf(events.next())) : Optional.empty();
+                return events.hasNext() ? Optional.of(offsetOf(events.next())) : Optional.empty();
             }
         });
     }
 
-    private static CommittedOffset markOf(HubEvent event) {
+    private static CommittedOffset offsetOf(HubEvent event) {
         return new CommittedOffset(event.sequenceNumber(), event.enqueuedMicros());
     }
 

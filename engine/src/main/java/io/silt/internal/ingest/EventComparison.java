@@ -49,7 +49,7 @@ final class EventComparison {
         this.database = database;
     }
 
-    /** Compares the event of a mark's number. Its row is looked for around the mark's time and the event's. */
+    /** Compares the event at an offset. Its row is looked for around the offset's time and the event's. */
     Likeness at(HubOffsets offsets, String partition, CommittedOffset committed) {
         long number = committed.sequenceNumber();
         Hub.Extent extent = hub.extent(partition);
@@ -95,7 +95,7 @@ final class EventComparison {
     }
 
     /**
-     * The mark as it would be in a replica of the table's hub. A replica that lagged at the failover has given the last
+     * The offset as it would be in a replica of the table's hub. A replica that lagged at the failover has given the last
      * numbers to newer events.
      */
     CommittedOffset inReplica(String partition, CommittedOffset committed) {

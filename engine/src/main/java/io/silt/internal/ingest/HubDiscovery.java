@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Asks a hub who it is and where its partitions end, and notes the answers in the landing table. */
+/** Asks a hub who it is and where its partitions end, and records the answers in its Bronze table. */
 final class HubDiscovery {
     private final Hub hub;
     private final SourceSpec.FromHub spec;
@@ -40,12 +40,12 @@ final class HubDiscovery {
     /** Brings the generation and its partitions up to date. */
     HubOffsets identify() {
         if (hub instanceof LogHub log) {
-            return table.note(new LogGenerations(log, spec, clock)::changes);
+            return table.commitVersions(new LogGenerations(log, spec, clock)::changes);
         }
         return generations.identify();
     }
 
-    /** After a read: events of a hub that was created anew just now must not move the old marks. */
+    /** After a read: events of a hub that was created anew just now must not move the old offsets. */
     void requireUnchanged(HubOffsets offsets) {
         if (hub instanceof LogHub log) {
             new LogGenerations(log, spec, clock).requireCurrent(offsets);
@@ -61,19 +61,19 @@ final class HubDiscovery {
         offsets.complete().keySet().stream()
                 .map(partition -> new HubPartition(offsets.generation(), partition))
                 .forEach(hubPartition -> ends.put(hubPartition, end(offsets, hubPartition)));
-        markEmpty(offsets, ends);
+        commitEmpty(offsets, ends);
         return ends;
     }
 
-    /** Only a partition with a mark notices when retention takes events before they are read. */
-    private void markEmpty(HubOffsets offsets, Map<HubPartition, Long> ends) {
+    /** Only a partition with a committed offset notices when retention takes events before they are read. */
+    private void commitEmpty(HubOffsets offsets, Map<HubPartition, Long> ends) {
         List<HubPartition> empty = ends.entrySet().stream()
                 .filter(end ->
                         end.getValue() < 0 && offsets.committed(end.getKey()).isEmpty())
                 .map(Map.Entry::getKey)
                 .toList();
         if (!empty.isEmpty()) {
-            table.note(now -> {
+            table.commitVersions(now -> {
                 Map<String, Long> changes = new HashMap<>();
                 empty.stream()
                         .filter(hubPartition -> now.committed(hubPartition).isEmpty())
@@ -84,22 +84,22 @@ final class HubDiscovery {
         }
     }
 
-    /** A log that ends before its mark is given an end beyond it, so that a read finds out what happened. */
+    /** A log that ends before its committed offset is given an end beyond it, so that a read finds out what happened. */
     long end(HubOffsets offsets, HubPartition hubPartition) {
         long last = hub.extent(hubPartition.partition()).last();
         return hub instanceof LogHub && last + 1 < offsets.next(hubPartition) ? offsets.next(hubPartition) : last;
     }
 
-    /** When the next unread event was enqueued, in the partition whose mark is oldest among those that have one. */
+    /** When the next unread event was enqueued, in the partition that is furthest behind. */
     Optional<Backlog> oldestUnread(HubOffsets offsets) {
         HubGenerations.requireAt(offsets, hub.address());
-        List<HubPartition> lanes = hub.describe().partitions().stream()
+        List<HubPartition> partitions = hub.describe().partitions().stream()
                 .map(partition -> new HubPartition(offsets.generation(), partition))
                 .sorted(Comparator.comparing(hubPartition -> offsets.committed(hubPartition)
                         .map(CommittedOffset::enqueued)
                         .orElse(Micros.NEVER)))
                 .toList();
-        for (HubPartition hubPartition : lanes) {
+        for (HubPartition hubPartition : partitions) {
             Hub.Extent extent = hub.extent(hubPartition.partition());
             long next = Math.max(extent.first(), offsets.next(hubPartition));
             List<HubEvent> unread = next <= extent.last()
@@ -135,7 +135,7 @@ final class HubDiscovery {
                 .filter(hubPartition -> isCaughtUp(before, hubPartition))
                 .toList();
         if (!caughtUp.isEmpty()) {
-            table.note(offsets -> caughtUp.stream()
+            table.commitVersions(offsets -> caughtUp.stream()
                     .filter(hubPartition -> offsets.snapshot()
                                     .txnVersion(hubPartition.completeId())
                                     .orElse(Micros.NEVER)

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads what follows a partition's mark from the hub, and tells loss from holes that the hub itself has. */
+/** Reads what follows a partition's committed offset from the hub, and tells loss from holes that the hub itself has. */
 final class HubFetcher {
     private static final Logger LOG = LoggerFactory.getLogger(HubFetcher.class);
     private static final long MAX_BYTES = 32 << 20;
@@ -40,7 +40,7 @@ final class HubFetcher {
     }
 
     /**
-     * The next step from a partition's mark towards {@code through}, which must lie beyond it.
+     * The next range from a partition's committed offset towards {@code through}, which must lie beyond it.
      *
      * @param shares how many partitions share the bounds of one commit
      */
@@ -123,7 +123,7 @@ final class HubFetcher {
                     new CommittedOffset(truncated.from() - 1, committed.enqueued(), truncated.epoch()),
                     truncated.from());
         }
-        return LogArrivals.advance(offsets, hubPartition, (LogHub.Slice) scan, range.last(), clock.instant());
+        return LogArrivals.rangeOf(offsets, hubPartition, (LogHub.Slice) scan, range.last(), clock.instant());
     }
 
     private static boolean isUnbroken(long first, List<HubEvent> events) {

@@ -58,7 +58,7 @@ final class HubGenerations {
     /** Brings the generation, its address and its partitions up to date. */
     HubOffsets identify() {
         Hub.Description description = hub.describe();
-        HubOffsets identified = table.note(offsets -> {
+        HubOffsets identified = table.commitVersions(offsets -> {
             requireAt(offsets, hub.address());
             return completed(offsets, generationChanges(offsets, description), description);
         });
@@ -93,7 +93,7 @@ final class HubGenerations {
         // A table stored without an address has nothing else to show that a newer hub is in the same namespace.
         boolean unplaced = hub.address().isPresent() && offsets.address().isEmpty();
         if (known.isEmpty() && !offsets.hasEventBefore(created)) {
-            if (unplaced && foreignMark(offsets, description).isPresent()) {
+            if (unplaced && foreignEvent(offsets, description).isPresent()) {
                 throw notTheTables(offsets, created);
             }
             return Map.of(HubOffsets.createdId(0), created);
@@ -113,7 +113,7 @@ final class HubGenerations {
     private Map<String, Long> createdAnew(HubOffsets offsets, Hub.Description description) {
         long created = description.createdMicros();
         Map<String, Long> changes = new HashMap<>(Map.of(HubOffsets.createdId(created), created));
-        // Events of the new hub whose numbers happened to continue the old marks are in the table already.
+        // Events of the new hub whose numbers happened to continue the old offsets are in the table already.
         Map<String, Long> landedFrom =
                 table.firstSince(created, offsets.snapshot().version());
         if (!description.partitions().containsAll(landedFrom.keySet())) {
@@ -151,16 +151,16 @@ final class HubGenerations {
         return hub.address().map(HubAddress::toString).orElse("'" + spec.name() + "'");
     }
 
-    /** Names a marked event that the hub cannot have given, if there is one. */
-    private Optional<String> foreignMark(HubOffsets offsets, Hub.Description description) {
+    /** Names an event at a committed offset that the hub cannot have given, if there is one. */
+    private Optional<String> foreignEvent(HubOffsets offsets, Hub.Description description) {
         return offsets.committedOf(offsets.generation(), offsets.enqueued().keySet()).entrySet().stream()
-                .filter(mark -> mark.getValue().sequenceNumber() >= 0)
-                .filter(mark -> !description.partitions().contains(mark.getKey())
+                .filter(entry -> entry.getValue().sequenceNumber() >= 0)
+                .filter(entry -> !description.partitions().contains(entry.getKey())
                         || comparison
-                                .at(offsets, mark.getKey(), mark.getValue())
+                                .at(offsets, entry.getKey(), entry.getValue())
                                 .isForeign())
-                .map(mark ->
-                        "event %s of partition %s".formatted(mark.getValue().sequenceNumber(), mark.getKey()))
+                .map(entry ->
+                        "event %s of partition %s".formatted(entry.getValue().sequenceNumber(), entry.getKey()))
                 .findFirst();
     }
 
@@ -169,7 +169,7 @@ final class HubGenerations {
         Hub.Description description = hub.describe();
         long created = description.createdMicros();
         AtomicReference<HubMove> outcome = new AtomicReference<>();
-        table.note(offsets -> {
+        table.commitVersions(offsets -> {
             OptionalLong known = offsets.generationOf(created, hub.address());
             if (known.equals(OptionalLong.of(offsets.generation()))) {
                 outcome.set(HubMove.NEEDLESS);
@@ -180,7 +180,7 @@ final class HubGenerations {
             outcome.set(positions.isPresent() ? HubMove.FROM_POSITIONS : HubMove.FROM_BEGINNING);
             Map<String, Long> changes = new HashMap<>(
                     Map.of(HubOffsets.createdId(generation), created, HubOffsets.movedId(generation), 1L));
-            positions.ifPresent(kept -> kept.txnVersions().forEach((partition, committed) -> {
+            positions.ifPresent(kept -> kept.committed().forEach((partition, committed) -> {
                 HubPartition hubPartition = new HubPartition(generation, partition);
                 changes.putAll(hubPartition.at(committed));
                 offsets.landed(new HubPartition(kept.generation(), partition))
@@ -191,8 +191,8 @@ final class HubGenerations {
         return requireNonNull(outcome.get());
     }
 
-    /** By partition, the marks to go on from, and the generation that reached them. */
-    private record Positions(long generation, Map<String, CommittedOffset> txnVersions) {}
+    /** By partition, the offsets to go on from, and the generation that reached them. */
+    private record Positions(long generation, Map<String, CommittedOffset> committed) {}
 
     /** Where the hub is to be read from, or nothing for its beginning. */
     private Optional<Positions> positions(
@@ -219,7 +219,7 @@ final class HubGenerations {
         if (!sameEvents) {
             return Optional.empty();
         }
-        foreignMark(offsets, description).ifPresent(event -> {
+        foreignEvent(offsets, description).ifPresent(event -> {
             throw new SiltException(("The event hub %s does not have the table's %s, so going on from there would skip "
                             + "events. Move the table without --same-events.")
                     .formatted(title(), event));
@@ -253,7 +253,7 @@ final class HubGenerations {
     /** The positions at which the hub has the very event that the table has. */
     private Map<String, CommittedOffset> confirmed(HubOffsets offsets, Map<String, CommittedOffset> positions) {
         return positions.entrySet().stream()
-                .filter(mark -> comparison.at(offsets, mark.getKey(), mark.getValue()) == Likeness.SAME)
+                .filter(entry -> comparison.at(offsets, entry.getKey(), entry.getValue()) == Likeness.SAME)
                 .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 }

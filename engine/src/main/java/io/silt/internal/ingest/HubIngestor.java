@@ -35,9 +35,9 @@ public final class HubIngestor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HubIngestor.class);
 
     // A hub answers 50 such questions a second, to all instances together.
-    private static final Duration SURVEY_PAUSE = Duration.ofSeconds(1);
-    private static final Duration SURVEY_SLACK = Duration.ofSeconds(2);
-    private static final Duration SURVEY_PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
+    private static final Duration DISCOVERY_PAUSE = Duration.ofSeconds(1);
+    private static final Duration DISCOVERY_SLACK = Duration.ofSeconds(2);
+    private static final Duration DISCOVERY_PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
 
     // Half of the host's timeout, past which it kills the worker with all its other invocations.
     private static final Duration REPAIR_BUDGET = Duration.ofMinutes(5);
@@ -48,7 +48,7 @@ public final class HubIngestor implements AutoCloseable {
     private final BronzeWriter table;
     private final @Nullable Connection connection;
     private final Clock clock;
-    private final AtomicReference<Instant> nextSurvey = new AtomicReference<>(Instant.MIN);
+    private final AtomicReference<Instant> nextDiscovery = new AtomicReference<>(Instant.MIN);
 
     /** Without a {@code hub} to ask, only unbroken deliveries land, and partitions are not kept in step. */
     public HubIngestor(
@@ -92,7 +92,7 @@ public final class HubIngestor implements AutoCloseable {
         while (!rest.isEmpty()) {
             HubEvent first = rest.get(0);
             HubOffsets offsets = table.knownOffsets();
-            // The commit checks the marks again, so those in memory will do to continue from.
+            // The commit checks the offsets again, so those in memory will do to continue from.
             if ((written == 0 && !continues(offsets, partition, first))
                     || !offsets.admits(origin)
                     || !offsets.adopting(origin).isEmpty()) {
@@ -113,7 +113,7 @@ public final class HubIngestor implements AutoCloseable {
                 written += table.commit(List.of(OffsetRange.over(offsets, hubPartition, run)));
             } else if (clock.instant().isAfter(deadline)) {
                 throw new SiltException(
-                        "The events before %s of partition %s are still being fetched. Later deliveries and ticks go on with them."
+                        "The events before %s of partition %s are still being fetched. Later deliveries and pulls go on with them."
                                 .formatted(first.sequenceNumber(), partition));
             } else {
                 written += repairGap(hubPartition, first, committed);
@@ -138,14 +138,14 @@ public final class HubIngestor implements AutoCloseable {
         return own.or(() -> trigger);
     }
 
-    /** The marks as they are now, if a delivery from {@code origin} may land on them. */
+    /** Records {@code origin} if the table has no address yet, and fails if it has another. Returns the offsets. */
     private HubOffsets admit(Optional<HubAddress> origin, String partition, HubEvent first) {
         HubOffsets offsets = ensureStarted(origin);
         if (!offsets.adopting(origin).isEmpty()) {
             if (connection != null && address().isPresent()) {
                 offsets = connection.discovery().identify();
             } else if (continues(offsets, partition, first)) {
-                offsets = table.note(now -> now.adopting(origin));
+                offsets = table.commitVersions(now -> now.adopting(origin));
             }
         }
         HubGenerations.requireAt(offsets, origin);
@@ -158,7 +158,7 @@ public final class HubIngestor implements AutoCloseable {
                 .isPresent();
     }
 
-    /** Drops the leading events that the mark covers. One that is newer than the mark cannot be a repeat. */
+    /** Drops the leading events up to the committed offset. One that was enqueued later cannot be a repeat. */
     private List<HubEvent> withoutLanded(
             List<HubEvent> events, HubOffsets offsets, HubPartition hubPartition, CommittedOffset committed) {
         int landed = (int) events.stream()
@@ -213,7 +213,7 @@ public final class HubIngestor implements AutoCloseable {
      */
     private HubOffsets ensureStarted(Optional<HubAddress> address) {
         HubOffsets offsets = table.offsets();
-        // A log's start is a set of offsets, which the survey fixes.
+        // A log's start is a set of offsets, which discovery fixes.
         if (offsets.snapshot().exists() || (connection != null && connection.hub() instanceof LogHub)) {
             return offsets;
         }
@@ -222,7 +222,7 @@ public final class HubIngestor implements AutoCloseable {
             Instant start = spec.startingPosition() instanceof StartingPosition.At at ? at.time() : clock.instant();
             first.put(HubOffsets.START, Micros.of(start.truncatedTo(ChronoUnit.MILLIS)));
         }
-        return first.isEmpty() ? offsets : table.note(now -> now.snapshot().exists() ? Map.of() : first);
+        return first.isEmpty() ? offsets : table.commitVersions(now -> now.snapshot().exists() ? Map.of() : first);
     }
 
     /** Makes the hub that the connection leads to the table's. */
@@ -234,10 +234,10 @@ public final class HubIngestor implements AutoCloseable {
     /** After a delivery: keeps quiet partitions from holding the others back. A failure only delays that. */
     public void releaseQuietPartitions() {
         Instant now = clock.instant();
-        Instant due = nextSurvey.get();
+        Instant due = nextDiscovery.get();
         if (connection == null
                 || now.isBefore(due)
-                || !nextSurvey.compareAndSet(due, now.plus(SURVEY_PAUSE_AFTER_FAILURE))) {
+                || !nextDiscovery.compareAndSet(due, now.plus(DISCOVERY_PAUSE_AFTER_FAILURE))) {
             return;
         }
         try {
@@ -248,8 +248,8 @@ public final class HubIngestor implements AutoCloseable {
                             offsets.created().isPresent()
                                     ? offsets
                                     : connection.discovery().identify(),
-                            SURVEY_SLACK);
-            nextSurvey.set(now.plus(SURVEY_PAUSE));
+                            DISCOVERY_SLACK);
+            nextDiscovery.set(now.plus(DISCOVERY_PAUSE));
         } catch (SiltException e) {
             LOG.warn("Tables with a watermark wait until the hub says where its partitions end: {}", e.getMessage());
         }

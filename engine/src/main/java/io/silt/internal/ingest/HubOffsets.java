@@ -18,9 +18,9 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * What a landing table's log says about its hub. These marks are the only position that counts.
+ * What a Bronze table's log says about its hub, in transaction versions. They alone say what has been read.
  *
- * <p>A hub that is deleted and created again starts a new generation, with marks of its own. A generation is named by
+ * <p>A hub that is deleted and created again starts a new generation, with offsets of its own. A generation is named by
  * its creation time, except for the first, 0, whose events can arrive before that time is known. A move to
  * another hub starts a generation too. The two hubs' lives may overlap, so it is named by the next number, and takes
  * events of any time.
@@ -75,7 +75,7 @@ record HubOffsets(Snapshot snapshot) {
             return id("lost") + ":";
         }
 
-        /** The marks that put this partition at {@code mark}. */
+        /** The transaction versions that put this partition at an offset. */
         Map<String, Long> at(CommittedOffset committed) {
             return Map.of(sequenceId(), committed.sequenceNumber(), enqueuedId(), committed.enqueued());
         }
@@ -172,14 +172,14 @@ record HubOffsets(Snapshot snapshot) {
         return address.flatMap(given -> address(generation).map(given::matches)).orElse(true);
     }
 
-    /** The marks that store an address, unless the table has one. */
+    /** The transaction versions that store an address, unless the table has one. */
     Map<String, Long> adopting(Optional<HubAddress> address) {
         return address.filter(given -> address().isEmpty())
                 .map(given -> Map.of(addressId(generation()) + given, 1L))
                 .orElse(Map.of());
     }
 
-    /** The marks of those of some partitions that have one. */
+    /** The committed offsets of those of some partitions that have one. */
     Map<String, CommittedOffset> committedOf(long generation, Collection<String> partitions) {
         Map<String, CommittedOffset> found = new TreeMap<>();
         partitions.forEach(partition -> committed(new HubPartition(generation, partition))
@@ -195,12 +195,12 @@ record HubOffsets(Snapshot snapshot) {
                         snapshot.txnVersion(hubPartition.epochId()).orElse(LogHub.NO_EPOCH)));
     }
 
-    /** The sequence number after a partition's mark; 0 if it has none. */
+    /** The sequence number after a partition's committed offset; 0 if it has none. */
     long next(HubPartition hubPartition) {
         return snapshot.txnVersion(hubPartition.sequenceId()).orElse(-1) + 1;
     }
 
-    /** By partition of the current generation, the enqueue time of its mark. */
+    /** By partition of the current generation, the enqueue time at its committed offset. */
     Map<String, Long> enqueued() {
         return under(new HubPartition(generation(), "").enqueuedId());
     }

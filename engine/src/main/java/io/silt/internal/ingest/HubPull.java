@@ -61,10 +61,10 @@ public final class HubPull {
             }
             return false;
         }
-        List<OffsetRange> advances = fetch(offsets);
+        List<OffsetRange> ranges = fetch(offsets);
         discovery.requireUnchanged(offsets);
-        long count = table.commit(advances);
-        advances.stream()
+        long count = table.commit(ranges);
+        ranges.stream()
                 .filter(OffsetRange::rewinds)
                 .forEach(range -> ends.put(range.hubPartition(), discovery.end(table.offsets(), range.hubPartition())));
         written += count;
@@ -72,7 +72,7 @@ public final class HubPull {
                         .mapToLong(end -> end.getValue() + 1 - offsets.next(end.getKey()))
                         .sum()
                 - count;
-        waitingSince = advances.stream()
+        waitingSince = ranges.stream()
                 .flatMap(range -> range.events().stream().limit(1))
                 .map(HubEvent::enqueuedTime)
                 .min(Comparator.naturalOrder())
@@ -93,10 +93,10 @@ public final class HubPull {
                     hubPartition,
                     CompletableFuture.supplyAsync(() -> fetcher.next(offsets, hubPartition, through, shares), READERS));
         });
-        List<OffsetRange> advances = new ArrayList<>();
+        List<OffsetRange> ranges = new ArrayList<>();
         reads.forEach((hubPartition, read) -> {
             try {
-                advances.add(read.join());
+                ranges.add(read.join());
             } catch (CompletionException e) {
                 if (!(e.getCause() instanceof SiltException failure)) {
                     throw e;
@@ -105,7 +105,7 @@ public final class HubPull {
                 ends.remove(hubPartition);
             }
         });
-        return advances;
+        return ranges;
     }
 
     public int partitions() {

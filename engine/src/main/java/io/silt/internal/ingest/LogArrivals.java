@@ -23,8 +23,8 @@ final class LogArrivals {
                 && !event.enqueuedTime().isAfter(now);
     }
 
-    /** The step over a slice of a pull that ends at {@code through}. */
-    static OffsetRange advance(
+    /** The range of a slice of a pull that ends at {@code through}. */
+    static OffsetRange rangeOf(
             HubOffsets offsets, HubPartition hubPartition, LogHub.Slice slice, long through, Instant now) {
         CommittedOffset committed = offsets.committed(hubPartition).orElseThrow();
         List<Entry> entries = slice.entries();
@@ -33,7 +33,7 @@ final class LogArrivals {
         while (credible > 0 && !isCredible(entries.get(credible - 1).event(), now)) {
             credible--;
         }
-        // Dating the last events by the clock would drag the rest of a backlog along, so they lead the next step.
+        // Dating the last events by the clock would drag the rest of a backlog along, so they lead the next range.
         if (credible > 0 && credible < entries.size() && end.offset() < through) {
             entries = entries.subList(0, credible);
             Entry last = entries.get(credible - 1);

@@ -15,7 +15,7 @@ import java.util.OptionalLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the lives of a {@link LogHub}'s topic apart by their ids, and gives each partition its first mark. */
+/** Tells the lives of a {@link LogHub}'s topic apart by their ids, and gives each partition its first offset. */
 final class LogGenerations {
     private static final Logger LOG = LoggerFactory.getLogger(LogGenerations.class);
 
@@ -29,7 +29,7 @@ final class LogGenerations {
         this.clock = clock;
     }
 
-    /** The marks to add. The topic is asked after {@code marks} were read, so an old answer never follows a newer. */
+    /** What to commit. The topic is asked after {@code offsets} were read, so an old answer never follows a newer. */
     Map<String, Long> changes(HubOffsets offsets) {
         LogHub.Topic topic = log.topic();
         boolean first = offsets.created().isEmpty();

@@ -11,10 +11,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * One step of a partition's mark, with the events that it passes. It applies only while the mark is still
- * {@code from}, and the hub still in the generation that it was planned in.
+ * The offsets of a partition that one commit adds, with their events. It applies only while the committed offset is
+ * still {@code from}, and the hub still in the generation that it was planned in.
  *
- * @param lostFrom the first event of the step if retention took them all, or the first that a truncation took; else -1
+ * @param lostFrom the first event of the range if retention took them all, or the first that a truncation took; else -1
  */
 record OffsetRange(
         HubPartition hubPartition,
@@ -23,7 +23,7 @@ record OffsetRange(
         CommittedOffset to,
         List<HubEvent> events,
         long lostFrom) {
-    /** A step over events that follow the mark with nothing left out. */
+    /** The range of events that follow the committed offset with nothing left out. */
     static OffsetRange over(HubOffsets offsets, HubPartition hubPartition, List<HubEvent> events) {
         Optional<CommittedOffset> from = offsets.committed(hubPartition);
         long enqueued =
@@ -46,7 +46,7 @@ record OffsetRange(
                 hubPartition, offsets.generation(), offsets.committed(hubPartition), to, List.of(), lostFrom);
     }
 
-    /** Whether the mark goes back, because the partition's log was truncated. */
+    /** Whether the committed offset goes back, because the partition's log was truncated. */
     boolean rewinds() {
         return from.filter(committed -> committed.sequenceNumber() > to.sequenceNumber())
                 .isPresent();
@@ -64,7 +64,7 @@ record OffsetRange(
         if (to.epoch() != from.map(CommittedOffset::epoch).orElse(LogHub.NO_EPOCH)) {
             txnVersions.put(hubPartition.epochId(), to.epoch());
         }
-        // From the events alone: after a skip, the time in the mark is only an upper bound.
+        // From the events alone: after a skip, the committed offset's time is only an upper bound.
         long complete = before.snapshot().txnVersion(hubPartition.completeId()).orElse(Micros.NEVER);
         txnVersions.put(
                 hubPartition.completeId(),
