@@ -36,8 +36,8 @@ def main(events: str, folder: str, size: int) -> None:
     for first in range(0, len(lines), size):
         rows = bronze(lines[first : first + size], first)
         start = time.perf_counter()
-        mark = CommitProperties(app_transactions=[Transaction("0", first + size - 1)])
-        write_deltalake(table, rows, mode="append", commit_properties=mark)
+        transaction = CommitProperties(app_transactions=[Transaction("0", first + size - 1)])
+        write_deltalake(table, rows, mode="append", commit_properties=transaction)
         print((time.perf_counter() - start) * 1000)
 
 

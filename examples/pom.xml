@@ -9,12 +9,21 @@
   </parent>
 
   <artifactId>silt-examples</artifactId>
-  <description>A program and a transform written against the Java API.</description>
+  <description>A program, a transform and a function app written against the Java API.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.silt</groupId>
       <artifactId>silt-engine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.microsoft.azure.functions</groupId>
+      <artifactId>azure-functions-java-library</artifactId>
+      <version>3.2.3</version>
+    </dependency>
+    <dependency>
+      <groupId>io.silt</groupId>
+      <artifactId>silt-testkit</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
         description = "Runs every table on its trigger, until Ctrl-C.",
         footer = {"  silt run pipeline.yaml", "  silt run pipeline.yaml --available-now"})
 final class RunCommand extends PipelineCommand {
-    @Option(names = "--available-now", description = "Drain what is there now, whatever the triggers, and exit.")
+    @Option(names = "--available-now", description = "Run all that is there now, whatever the triggers, and exit.")
     private boolean availableNow;
 
     @Override

@@ -10,10 +10,10 @@ import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.TablePoint;
 import io.silt.internal.pipeline.source.TableReading;
 import io.silt.internal.runtime.PipelineRuntime;
-import io.silt.internal.sql.JavaValues;
+import io.silt.internal.runtime.Shared;
+import io.silt.internal.sql.Database;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,16 +21,23 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/** A session on one lake. Closing it stops its queries. Thread-safe. */
+/**
+ * A session on one lake. Closing it stops its queries. Thread-safe.
+ *
+ * <p>Its queries, batches and SELECT statements share one DuckDB, and so one {@code SILT_MEMORY_LIMIT}. That DuckDB is
+ * open only while one of them runs.
+ */
 public final class Silt implements AutoCloseable {
     private final String storage;
     private final Environment environment;
+    private final Shared<Database> database;
     private final Map<String, TableSpec> definitions = new LinkedHashMap<>();
     private final Map<String, StreamingQuery> queries = new LinkedHashMap<>();
 
     Silt(String storage, Environment environment) {
         this.storage = storage;
         this.environment = environment;
+        this.database = PipelineRuntime.newDatabase(environment);
     }
 
     /** Opens a folder, an {@code abfss://} address or a Blob URL, with the settings in the process's environment. */
@@ -72,17 +79,16 @@ public final class Silt implements AutoCloseable {
 
     /** Queries the lake's tables by name, in DuckDB's SQL with Spark's {@code VERSION AS OF} and {@code table_changes}. */
     public List<Row> sql(String query) {
-        List<Row> rows = new ArrayList<>();
         try (PipelineRuntime pipeline = plan(List.of())) {
-            pipeline.adhoc().query(query, (session, prepared) -> rows.addAll(JavaValues.rows(session, prepared)));
+            return pipeline.adhoc().rows(query);
         }
-        return rows;
     }
 
     PipelineRuntime plan(Collection<TableSpec> tables) {
         return new PipelineRuntime(
                 new PipelineSpec(storage, Path.of("").toAbsolutePath(), List.copyOf(tables), true, Origin.inCode("")),
-                environment);
+                environment,
+                database);
     }
 
     /** Plans a query among those that were started before, and runs it on a thread of its own. */

@@ -16,7 +16,7 @@ public final class Trigger {
         return new Trigger(Dataset.checked("trigger", () -> new TriggerSpec.Every(Durations.parse(interval))));
     }
 
-    /** Drains what is there at the start, in bounded batches, and ends. */
+    /** Reads all that is there at the start, in bounded batches, and ends. */
     public static Trigger availableNow() {
         return new Trigger(TriggerSpec.Simple.AVAILABLE_NOW);
     }

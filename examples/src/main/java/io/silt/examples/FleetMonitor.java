@@ -19,8 +19,8 @@ public final class FleetMonitor {
 
     public static void main(String[] arguments) {
         try (Silt silt = Silt.open(arguments[1])) {
-            drain(silt.readStream().files(arguments[0]), "bronze.events");
-            drain(
+            writeAvailable(silt.readStream().files(arguments[0]), "bronze.events");
+            writeAvailable(
                     silt.readStream()
                             .table("bronze.events")
                             .parseJson("eventId string, deviceId string, eventTime timestamp, temperature double")
@@ -28,13 +28,13 @@ public final class FleetMonitor {
                             .withWatermark("eventTime", "10 minutes")
                             .dropDuplicates("eventId"),
                     "silver.readings");
-            drain(perDevice(silt.readStream().table("silver.readings")), "gold.device_5m");
+            writeAvailable(perDevice(silt.readStream().table("silver.readings")), "gold.device_5m");
 
             silt.sql("SELECT * FROM gold.device_5m ORDER BY worst DESC LIMIT 5").forEach(System.out::println);
         }
     }
 
-    private static void drain(Dataset rows, String table) {
+    private static void writeAvailable(Dataset rows, String table) {
         rows.writeStream().trigger(Trigger.availableNow()).toTable(table).awaitTermination();
     }
 }

@@ -1,6 +1,8 @@
 package io.silt.functions;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.microsoft.azure.functions.ExecutionContext;
 import com.microsoft.azure.functions.HttpMethod;
@@ -11,9 +13,9 @@ import com.microsoft.azure.functions.annotation.AuthorizationLevel;
 import com.microsoft.azure.functions.annotation.FunctionName;
 import com.microsoft.azure.functions.annotation.HttpTrigger;
 import io.silt.SiltException;
-import io.silt.internal.status.Inspection;
-import io.silt.internal.status.report.ReportPage;
-import io.silt.internal.util.Json;
+import io.silt.stream.Pipeline;
+import io.silt.stream.TableStatus;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
@@ -23,6 +25,7 @@ import java.util.function.Supplier;
 public final class HttpFunctions {
     // Azure's front end drops a request after 230 seconds.
     private static final Duration RUN_BUDGET = Duration.ofMinutes(3);
+    private static final JsonMapper JSON = new JsonMapper();
 
     private record Answer(HttpStatus status, String contentType, String body) {
         Answer(HttpStatus status, JsonNode body) {
@@ -40,17 +43,17 @@ public final class HttpFunctions {
         this.app = app;
     }
 
-    /** Drains what is there now through every table. 202 says that time ran out, and that another call goes on. */
+    /** Runs all that is there now through every table. 202 says that time ran out, and that another call goes on. */
     @FunctionName("run")
     public HttpResponseMessage run(
             @HttpTrigger(name = "request", methods = HttpMethod.POST, authLevel = AuthorizationLevel.FUNCTION)
                     HttpRequestMessage<Optional<String>> request,
             ExecutionContext context) {
-        return answer(request, context, running -> {
-            boolean finished = running.pipeline().executor().runAvailableNow(running.after(RUN_BUDGET));
+        return answer(request, context, pipeline -> {
+            boolean finished = pipeline.runAvailableNow(RUN_BUDGET);
             return new Answer(
                     finished ? HttpStatus.OK : HttpStatus.ACCEPTED,
-                    Json.object().put("finished", finished));
+                    JSON.createObjectNode().put("finished", finished));
         });
     }
 
@@ -59,14 +62,22 @@ public final class HttpFunctions {
             @HttpTrigger(name = "request", methods = HttpMethod.GET, authLevel = AuthorizationLevel.FUNCTION)
                     HttpRequestMessage<Optional<String>> request,
             ExecutionContext context) {
-        return answer(request, context, running -> {
-            ObjectNode body = Json.object();
+        return answer(request, context, pipeline -> {
+            ObjectNode body = JSON.createObjectNode();
             body.putArray("tables")
-                    .addAll(running.pipeline().monitor().status().stream()
-                            .map(table -> table.toJson().<ObjectNode>without("event"))
+                    .addAll(pipeline.status().stream()
+                            .map(HttpFunctions::withoutEventName)
                             .toList());
             return new Answer(HttpStatus.OK, body);
         });
+    }
+
+    private static ObjectNode withoutEventName(TableStatus table) {
+        try {
+            return JSON.readValue(table.json(), ObjectNode.class).without("event");
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** The page that {@code silt report} writes. */
@@ -76,25 +87,17 @@ public final class HttpFunctions {
                     HttpRequestMessage<Optional<String>> request,
             ExecutionContext context) {
         return answer(
-                request,
-                context,
-                running -> new Answer(
-                        HttpStatus.OK,
-                        "text/html; charset=utf-8",
-                        ReportPage.of(running.pipeline().monitor().inspect(Inspection.Depth.REPORT))));
+                request, context, pipeline -> new Answer(HttpStatus.OK, "text/html; charset=utf-8", pipeline.report()));
     }
 
     private HttpResponseMessage answer(
-            HttpRequestMessage<?> request, ExecutionContext context, Function<App, Answer> work) {
+            HttpRequestMessage<?> request, ExecutionContext context, Function<Pipeline, Answer> work) {
         Answer answer;
         try (InvocationLog log = new InvocationLog(context)) {
-            answer = log.failing(() -> {
-                try (App running = app.get()) {
-                    return work.apply(running);
-                }
-            });
+            answer = log.failing(() -> work.apply(app.get().pipeline()));
         } catch (SiltException e) {
-            answer = new Answer(HttpStatus.INTERNAL_SERVER_ERROR, Json.object().put("error", e.getMessage()));
+            answer = new Answer(
+                    HttpStatus.INTERNAL_SERVER_ERROR, JSON.createObjectNode().put("error", e.getMessage()));
         }
         return request.createResponseBuilder(answer.status())
                 .header("Content-Type", answer.contentType())

@@ -6,14 +6,15 @@ import com.microsoft.azure.functions.annotation.Cardinality;
 import com.microsoft.azure.functions.annotation.EventHubTrigger;
 import com.microsoft.azure.functions.annotation.ExponentialBackoffRetry;
 import com.microsoft.azure.functions.annotation.FunctionName;
+import io.silt.stream.EventHubBatch;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Commits a batch of one partition to Bronze, and then moves the tables that follow. */
+/** Commits a batch of one partition to Bronze, and then runs the tables that follow. */
 public final class IngestFunction {
     // The partition waits meanwhile, so this is short; tick takes up what is left.
-    private static final Duration ADVANCE_BUDGET = Duration.ofSeconds(30);
+    private static final Duration DOWNSTREAM_BUDGET = Duration.ofSeconds(30);
 
     private final Supplier<App> app;
 
@@ -47,19 +48,22 @@ public final class IngestFunction {
             @BindingName("SystemPropertiesArray") String systemProperties,
             @BindingName("PartitionContext") String partitionContext,
             ExecutionContext context) {
-        try (InvocationLog log = new InvocationLog(context);
-                App running = log.failing(app)) {
+        try (InvocationLog log = new InvocationLog(context)) {
+            App running = log.failing(app);
             boolean anyNew = log.failing(() -> running.pipeline()
-                    .executor()
                     .ingest(
                             running.hubName(),
-                            TriggerBatch.namespace(partitionContext),
-                            TriggerBatch.partition(partitionContext),
-                            TriggerBatch.events(
-                                    bodies, sequenceNumbers, List.of(enqueuedTimes), properties, systemProperties)));
-            // A repeat advances nothing, so that a crash further down cannot loop with the host's retry.
+                            EventHubBatch.builder()
+                                    .bodies(bodies)
+                                    .sequenceNumbers(sequenceNumbers)
+                                    .enqueuedTimes(enqueuedTimes)
+                                    .properties(properties)
+                                    .systemProperties(systemProperties)
+                                    .partitionContext(partitionContext)
+                                    .build()));
+            // A repeat runs nothing, so that a crash further down cannot loop with the host's retry.
             if (anyNew) {
-                log.tolerating(() -> running.pipeline().executor().runDownstream(running.after(ADVANCE_BUDGET)));
+                log.tolerating(() -> running.pipeline().runDownstream(DOWNSTREAM_BUDGET));
             }
         }
     }

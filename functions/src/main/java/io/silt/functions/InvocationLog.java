@@ -1,11 +1,10 @@
 package io.silt.functions;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.microsoft.azure.functions.ExecutionContext;
 import io.silt.SiltException;
-import io.silt.internal.execution.BatchProgress;
-import io.silt.internal.status.TableStatus;
-import io.silt.internal.util.Json;
-import io.silt.internal.util.Secrets;
+import io.silt.stream.StreamingQueryProgress;
+import io.silt.stream.TableStatus;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -25,9 +24,10 @@ final class InvocationLog implements AutoCloseable {
             String event = level.equals(Level.SEVERE) ? "silt.failure" : "silt.warning";
             return new Line(
                     level,
-                    Json.object()
+                    JsonNodeFactory.instance
+                            .objectNode()
                             .put("event", event)
-                            .put("message", Secrets.redact(message))
+                            .put("message", withoutSecrets(message))
                             .toString());
         }
 
@@ -69,8 +69,8 @@ final class InvocationLog implements AutoCloseable {
                 .map(log -> log.logger);
     }
 
-    static void progress(BatchProgress batch) {
-        current().ifPresent(logger -> logger.info(batch.toJson().toString()));
+    static void progress(StreamingQueryProgress batch) {
+        current().ifPresent(logger -> logger.info(batch.json()));
     }
 
     /** Logs a warning or an error from any thread. Between invocations, it waits for the next. */
@@ -85,7 +85,7 @@ final class InvocationLog implements AutoCloseable {
     }
 
     void status(TableStatus table) {
-        logger.info(table.toJson().toString());
+        logger.info(table.json());
     }
 
     /** Runs work whose failure fails the invocation. */
@@ -108,9 +108,14 @@ final class InvocationLog implements AutoCloseable {
     }
 
     private String failure(Throwable e) {
-        String message = Secrets.redact(e instanceof SiltException ? String.valueOf(e.getMessage()) : e.toString());
+        String message = withoutSecrets(e instanceof SiltException ? String.valueOf(e.getMessage()) : e.toString());
         Line.of(Level.SEVERE, message).writeTo(logger);
         return message;
+    }
+
+    // A SiltException hides the keys in its message.
+    private static String withoutSecrets(String message) {
+        return String.valueOf(new SiltException(message).getMessage());
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.silt.functions;
 import com.microsoft.azure.functions.ExecutionContext;
 import com.microsoft.azure.functions.annotation.FunctionName;
 import com.microsoft.azure.functions.annotation.TimerTrigger;
+import io.silt.stream.Pipeline;
 import java.time.Duration;
 import java.util.function.Supplier;
 
@@ -23,12 +24,12 @@ public final class TickFunction {
 
     @FunctionName("tick")
     public void tick(@TimerTrigger(name = "timer", schedule = "0 * * * * *") String timer, ExecutionContext context) {
-        try (InvocationLog log = new InvocationLog(context);
-                App running = log.failing(app)) {
+        try (InvocationLog log = new InvocationLog(context)) {
+            Pipeline pipeline = log.failing(app).pipeline();
             try {
-                log.failing(() -> running.pipeline().executor().runDueAndMaintain(running.after(BUDGET)));
+                log.failing(() -> pipeline.runDue(BUDGET));
             } finally {
-                running.pipeline().monitor().status().forEach(log::status);
+                log.failing(pipeline::status).forEach(log::status);
             }
         }
     }

@@ -11,10 +11,8 @@ import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.verifyNoInteractions;
 
 import com.microsoft.azure.functions.ExecutionContext;
-import io.silt.internal.execution.Environment;
-import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.PipelineRuntime;
-import io.silt.internal.sql.JavaValues;
+import io.silt.stream.Pipeline;
+import io.silt.stream.Silt;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,7 +36,7 @@ class IngestFunctionTest {
                   bronze: {from: {eventHubs: {name: telemetry}}}
                   silver: {from: bronze, sql: "%s", onError: fail}
                 """.formatted(sql));
-        return new App(folder, Environment.of(new Settings(settings)));
+        return new App(folder, settings);
     }
 
     private void deliver(App app, List<byte[]> bodies, String partition) {
@@ -56,17 +54,15 @@ class IngestFunctionTest {
     @Test
     void aFailureFurtherDownIsLoggedButNeitherFailsNorLoopsWithTheIngest() throws IOException {
         App app = app("SELECT decode(body)::INTEGER AS n FROM input", Map.of(App.HUB_NAME, "Telemetry"));
-        try (PipelineRuntime pipeline = app.pipeline()) {
+        try (Pipeline pipeline = app.pipeline()) {
             deliver(app, List.of("text".getBytes(UTF_8)), PARTITION);
             verify(context.getLogger())
                     .severe(contains("silver: sql: CAST(decode(body) AS INTEGER) fails: Conversion Error"));
             String sql = "SELECT \"partition\", \"offset\", enqueuedTime FROM bronze";
-            pipeline.adhoc()
-                    .query(
-                            sql,
-                            (session, query) -> assertThat(JavaValues.rows(session, sql))
-                                    .hasToString(
-                                            "[{partition=3, offset=null, enqueuedTime=2023-03-13T01:25:02.250Z}]"));
+            try (Silt lake = Silt.open(folder.resolve("lake").toString(), Map.of())) {
+                assertThat(lake.sql(sql))
+                        .hasToString("[{partition=3, offset=null, enqueuedTime=2023-03-13T01:25:02.250Z}]");
+            }
 
             clearInvocations(context.getLogger());
             deliver(app, List.of("text".getBytes(UTF_8)), PARTITION);
@@ -77,7 +73,7 @@ class IngestFunctionTest {
     @Test
     void whatCannotBePlacedFailsTheInvocation() throws IOException {
         App app = app("FROM input", Map.of(App.HUB_NAME, "other"));
-        try (PipelineRuntime pipeline = app.pipeline()) {
+        try (Pipeline pipeline = app.pipeline()) {
             assertThatThrownBy(() -> deliver(app, List.of(), PARTITION))
                     .hasMessageContaining("0 bodies, but 1 sequence numbers");
             assertThatThrownBy(() -> deliver(app, List.of(new byte[0]), "{}")).hasMessageContaining("which partition");

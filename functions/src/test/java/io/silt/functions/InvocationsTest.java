@@ -11,16 +11,13 @@ import static org.mockito.Mockito.verify;
 
 import com.microsoft.azure.functions.ExecutionContext;
 import com.microsoft.azure.functions.annotation.ExponentialBackoffRetry;
-import io.silt.internal.execution.Environment;
-import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.PipelineRuntime;
-import io.silt.internal.sql.JavaValues;
+import io.silt.stream.Pipeline;
+import io.silt.stream.Silt;
 import io.silt.testkit.FixtureHub;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +53,7 @@ class InvocationsTest {
                 "{storage: lake, tables: {bronze: {from: {eventHubs: {name: telemetry, failOnDataLoss: false}}}}}");
         Map<String, String> settings = new HashMap<>(more);
         settings.put(App.HUB_NAME, "telemetry");
-        return new App(folder, Environment.of(new Settings(settings)));
+        return new App(folder, settings);
     }
 
     private void deliver(App app, long sequence, String properties, String partition) {
@@ -71,14 +68,12 @@ class InvocationsTest {
                         context);
     }
 
-    private static List<Object> values(PipelineRuntime pipeline, String sql) {
-        List<Object> values = new ArrayList<>();
-        pipeline.adhoc()
-                .query(
-                        sql,
-                        (session, query) -> JavaValues.rows(session, query)
-                                .forEach(row -> values.addAll(row.asMap().values())));
-        return values;
+    private List<Object> values(String sql) {
+        try (Silt lake = Silt.open(folder.resolve("lake").toString(), Map.of())) {
+            return lake.sql(sql).stream()
+                    .<Object>flatMap(row -> row.asMap().values().stream())
+                    .toList();
+        }
     }
 
     static Stream<Arguments> awkwardProperties() {
@@ -98,11 +93,10 @@ class InvocationsTest {
     void noPropertyFailsADelivery(String what, String properties, long nameLength, long valueLength)
             throws IOException {
         App app = app(Map.of());
-        try (PipelineRuntime pipeline = app.pipeline()) {
+        try (Pipeline pipeline = app.pipeline()) {
             deliver(app, 0, properties, PARTITION);
             assertThat(
                             values(
-                                    pipeline,
                                     "SELECT length(map_keys(properties)[1]), length(map_values(systemProperties)[1]) FROM bronze"))
                     .as(what)
                     .containsExactly(nameLength, valueLength);
@@ -121,9 +115,9 @@ class InvocationsTest {
             hub.appendMessage(0, TIME, value);
             hub.append(0, TIME, "delivered".getBytes(UTF_8));
             App app = app(Map.of(App.CONNECTION, hub.connectionString()));
-            try (PipelineRuntime pipeline = app.pipeline()) {
+            try (Pipeline pipeline = app.pipeline()) {
                 deliver(app, 1, "{}", "{\"PartitionId\":\"0\",\"FullyQualifiedNamespace\":\"127.0.0.1\"}");
-                assertThat(values(pipeline, "SELECT decode(body) FROM bronze ORDER BY sequenceNumber"))
+                assertThat(values("SELECT decode(body) FROM bronze ORDER BY sequenceNumber"))
                         .containsExactly("[\"x\"]", "delivered");
             }
         }
@@ -132,12 +126,12 @@ class InvocationsTest {
     @Test
     void aDeliveryFromAnotherNamespaceIsRefused() throws IOException {
         App app = app(Map.of());
-        try (PipelineRuntime pipeline = app.pipeline()) {
+        try (Pipeline pipeline = app.pipeline()) {
             deliver(app, 0, "{}", "{\"PartitionId\":\"0\",\"FullyQualifiedNamespace\":\"west\"}");
             assertThatThrownBy(
                             () -> deliver(app, 1, "{}", "{\"PartitionId\":\"0\",\"FullyQualifiedNamespace\":\"east\"}"))
                     .hasMessageContainingAll("west", "east", "silt move-hub");
-            assertThat(values(pipeline, "SELECT count(*) FROM bronze")).containsExactly(1L);
+            assertThat(values("SELECT count(*) FROM bronze")).containsExactly(1L);
         }
     }
 
@@ -145,7 +139,7 @@ class InvocationsTest {
     void lostEventsAndAHubCreatedAnewReachTheInvocationsLog() throws IOException {
         try (FixtureHub hub = new FixtureHub("telemetry", 1)) {
             App app = app(Map.of(App.CONNECTION, hub.connectionString()));
-            try (PipelineRuntime pipeline = app.pipeline()) {
+            try (Pipeline pipeline = app.pipeline()) {
                 hub.append(0, TIME, new byte[0]);
                 new TickFunction(() -> app).tick("", context);
                 hub.append(0, TIME, new byte[0]);
@@ -158,7 +152,7 @@ class InvocationsTest {
                 ExecutionContext third = invocation();
                 new TickFunction(() -> app).tick("", third);
                 verify(third.getLogger()).warning(contains("was created anew"));
-                assertThat(pipeline.monitor().status().get(0).rows()).isEqualTo(1);
+                assertThat(pipeline.status().get(0).rows()).isEqualTo(1);
             }
         }
     }

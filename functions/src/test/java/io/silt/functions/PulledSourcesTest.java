@@ -5,9 +5,7 @@ import static org.mockito.Mockito.RETURNS_DEEP_STUBS;
 import static org.mockito.Mockito.mock;
 
 import com.microsoft.azure.functions.ExecutionContext;
-import io.silt.internal.execution.Environment;
-import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.stream.Pipeline;
 import io.silt.testkit.KafkaTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,10 +35,8 @@ class PulledSourcesTest {
                     parse: {columns: {v: long}}
                 """);
         try (KafkaTopic topic = new KafkaTopic().create(2, Map.of())) {
-            App app = new App(
-                    folder,
-                    Environment.of(new Settings(Map.of("BROKERS", topic.broker.servers(), "TOPIC", topic.name))));
-            try (PipelineRuntime pipeline = app.pipeline()) {
+            App app = new App(folder, Map.of("BROKERS", topic.broker.servers(), "TOPIC", topic.name));
+            try (Pipeline pipeline = app.pipeline()) {
                 for (int round = 1; round <= 2; round++) {
                     String json = "{\"v\": " + round + "}";
                     topic.send(List.of(topic.record(round - 1, Instant.now(), json)));
@@ -48,7 +44,7 @@ class PulledSourcesTest {
 
                     new TickFunction(() -> app).tick("", mock(ExecutionContext.class, RETURNS_DEEP_STUBS));
 
-                    assertThat(pipeline.monitor().status().stream().map(table -> table.name() + " " + table.rows()))
+                    assertThat(pipeline.status().stream().map(table -> table.name() + " " + table.rows()))
                             .containsExactlyInAnyOrder(
                                     "streamed_raw " + round, "streamed " + round, "dropped " + round);
                 }

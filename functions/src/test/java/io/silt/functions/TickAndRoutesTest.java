@@ -14,9 +14,7 @@ import com.microsoft.azure.functions.ExecutionContext;
 import com.microsoft.azure.functions.HttpRequestMessage;
 import com.microsoft.azure.functions.HttpResponseMessage;
 import com.microsoft.azure.functions.HttpStatus;
-import io.silt.internal.execution.Environment;
-import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.stream.Pipeline;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,7 +50,7 @@ class TickAndRoutesTest {
                 "storage: lake\ntables:\n  raw: {from: {files: {path: inbox, maxFilesPerTrigger: 1}}}\n  "
                         + moreTables);
         when(clock.instant()).thenAnswer(call -> now.plus(perCommit.multipliedBy(commits())));
-        return new App(folder, Environment.of(new Settings(Map.of())).withClock(clock));
+        return new App(folder, Map.of(), clock);
     }
 
     private long commits() {
@@ -79,7 +77,7 @@ class TickAndRoutesTest {
     void aTickStopsBeforeTheTimeLimitAndTheNextGoesOn() throws IOException {
         perCommit = Duration.ofMinutes(5);
         App app = app("");
-        try (PipelineRuntime pipeline = app.pipeline()) {
+        try (Pipeline pipeline = app.pipeline()) {
             new TickFunction(() -> app).tick("", context);
             assertThat(commits()).isEqualTo(2);
             verify(context.getLogger())
@@ -92,7 +90,7 @@ class TickAndRoutesTest {
     @Test
     void aTickThatFailsStillReportsEveryTable() throws IOException {
         App app = app("bad: {from: raw, sql: 'SELECT decode(body)::INTEGER AS n FROM input', onError: fail}");
-        try (PipelineRuntime pipeline = app.pipeline()) {
+        try (Pipeline pipeline = app.pipeline()) {
             assertThatThrownBy(() -> new TickFunction(() -> app).tick("", context))
                     .hasMessageStartingWith("bad: ");
             verify(context.getLogger()).severe(contains("silt.failure"));
@@ -107,19 +105,19 @@ class TickAndRoutesTest {
         perCommit = Duration.ofMinutes(2);
         App app = app("");
         HttpFunctions routes = new HttpFunctions(() -> app);
-        try (PipelineRuntime pipeline = app.pipeline()) {
+        try (Pipeline pipeline = app.pipeline()) {
             assertThat(call(request -> routes.run(request, context))).isEqualTo("202 {\"finished\":false}");
             assertThat(call(request -> routes.run(request, context))).isEqualTo("200 {\"finished\":true}");
             assertThat(call(request -> routes.status(request, context)))
                     .isEqualTo(
-                            "200 {\"tables\":[{\"name\":\"raw\",\"version\":3,\"rows\":3,\"lagSeconds\":0,\"watermark\":null,\"filteredRows\":0,\"error\":null,\"lastError\":null,\"rescued\":{},\"lostEvents\":[]}]}");
+                            "200 {\"tables\":[{\"name\":\"raw\",\"version\":3,\"rows\":3,\"lagSeconds\":0,\"watermark\":null,\"filteredRows\":0,\"error\":null,\"lastError\":null,\"rescued\":{},\"lostEvents\":[],\"warnings\":[]}]}");
         }
     }
 
     @Test
     void reportServesThePage() throws IOException {
         App app = app("");
-        try (PipelineRuntime pipeline = app.pipeline()) {
+        try (Pipeline pipeline = app.pipeline()) {
             assertThat(call(request -> new HttpFunctions(() -> app).report(request, context)))
                     .startsWith("200 <!doctype html>")
                     .contains("has not run yet");

@@ -10,8 +10,10 @@ import io.silt.internal.execution.Failures;
 import io.silt.internal.pipeline.source.TablePoint;
 import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.plan.Planner;
+import io.silt.internal.sql.QueryException;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
+import io.silt.internal.sql.Syntax;
 import io.silt.internal.util.Suggestion;
 import java.util.List;
 import java.util.Optional;
@@ -25,6 +27,16 @@ public final class Catalog {
     public Catalog(Planner planner, Session session) {
         this.planner = planner;
         this.session = session;
+    }
+
+    /** Whether a text is one SELECT, which may travel in time. */
+    public static boolean isSelect(String written, Session session) {
+        try {
+            new Syntax(session).query(new TimeTravelRewriter(written).query());
+            return true;
+        } catch (QueryException e) {
+            return false;
+        }
     }
 
     /** Creates views with what a query needs of each table, and returns the query to run on them. */

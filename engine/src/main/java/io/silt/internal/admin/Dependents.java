@@ -55,7 +55,7 @@ public record Dependents(Planner planner, StorageLayout layout, Database databas
     }
 
     /** The files of an unpublished batch, and of a refresh under way. */
-    List<DataFile> staged(PlannedTable table) {
+    List<DataFile> pendingFiles(PlannedTable table) {
         String output = table.writer() == null ? BatchRecord.QUARANTINE : BatchRecord.TABLE;
         Checkpoint checkpoint = checkpointOf(table);
         List<DataFile> files = new ArrayList<>();

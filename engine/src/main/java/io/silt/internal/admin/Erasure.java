@@ -178,7 +178,7 @@ public final class Erasure {
         checkpoint
                 .leftovers(clock.instant().minus(Purge.IN_FLIGHT))
                 .forEach(file -> checkpoint.folder().locate(file).delete());
-        List<Location> doubtful = purge.run(condition, clock.instant(), () -> dependents.staged(table));
+        List<Location> doubtful = purge.run(condition, clock.instant(), () -> dependents.pendingFiles(table));
         if (!doubtful.isEmpty()) {
             throw new SiltException(
                     "The rows are purged, except from %s, which a batch may be about to commit. Run this again in an hour."

@@ -111,7 +111,7 @@ public final class Maintenance {
                         .toList();
     }
 
-    /** Does what is due for the tables that some stages write. A failure only puts that off. */
+    /** Does what is due for the tables that some runners write. A failure only puts that off. */
     public synchronized void runDue(List<TableRunner> runners, BooleanSupplier stop) {
         for (PlannedTable table : planner.written()) {
             Cooldown failure = failures.computeIfAbsent(table.name(), absent -> new Cooldown(PAUSE_AFTER_FAILURE));
@@ -218,7 +218,7 @@ public final class Maintenance {
             Vacuum.Garbage garbage = new Vacuum(table.delta(), session, clock.instant())
                     .find(
                             new Retention(requireNonNullElse(retain, stated.files()), stated.log()),
-                            () -> new Vacuum.Needs(dependents.readers(table), dependents.staged(table)));
+                            () -> new Vacuum.Needs(dependents.readers(table), dependents.pendingFiles(table)));
             Checkpoint checkpoint = dependents.checkpointOf(table);
             List<StoredObject> leftovers = table.writer() == null
                     ? List.of()

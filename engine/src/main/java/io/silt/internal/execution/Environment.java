@@ -7,6 +7,7 @@ import io.silt.internal.ingest.kafka.KafkaHub;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.source.BatchLimits;
+import io.silt.internal.sql.Database;
 import io.silt.internal.storage.StorageResolver;
 import io.silt.internal.storage.azure.AzureIdentity;
 import io.silt.internal.storage.azure.BlobAccounts;
@@ -46,6 +47,11 @@ public record Environment(
         return hub instanceof SourceSpec.FromEventHubs eventHub
                 ? HubConnection.find(eventHub, settings).map(AzureHub::new)
                 : Optional.of(new KafkaHub((SourceSpec.FromKafka) hub));
+    }
+
+    /** Opens a database with the memory limit that the settings give. */
+    public Database openDatabase() {
+        return new Database(settings.get(Database.MEMORY_LIMIT).orElse(null));
     }
 
     public Environment withClock(Clock other) {

@@ -43,20 +43,28 @@ public final class TableRunners {
         this.planner = planner;
         this.database = database;
         this.environment = environment;
-        for (PlannedTable table : planner.tables()) {
-            PlannedTable.Writer writer = table.writer();
-            if (writer == null) {
-                continue;
-            }
-            if (writer.spec().from() instanceof SourceSpec.FromHub hub) {
-                IngestRunner runner = new IngestRunner(table, hub, layout, database, environment);
-                ingests.put(table.name(), runner);
-                byName.put(table.name(), runner);
-            } else {
-                QueryRunner runner = newQuery(table, writer);
-                queries.put(table.name(), runner);
-                byName.put(table.name(), runner);
-            }
+        try {
+            planner.tables().forEach(this::add);
+        } catch (RuntimeException e) {
+            // Their sessions would stay open in a database that other pipelines go on using.
+            byName.values().forEach(TableRunner::close);
+            throw e;
+        }
+    }
+
+    private void add(PlannedTable table) {
+        PlannedTable.Writer writer = table.writer();
+        if (writer == null) {
+            return;
+        }
+        if (writer.spec().from() instanceof SourceSpec.FromHub hub) {
+            IngestRunner runner = new IngestRunner(table, hub, layout, database, environment);
+            ingests.put(table.name(), runner);
+            byName.put(table.name(), runner);
+        } else {
+            QueryRunner runner = newQuery(table, writer);
+            queries.put(table.name(), runner);
+            byName.put(table.name(), runner);
         }
     }
 

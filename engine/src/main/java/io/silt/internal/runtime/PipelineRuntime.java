@@ -23,7 +23,7 @@ import java.util.Optional;
 
 /** A checked pipeline, which hands out an object for each kind of work on it. Opening it writes nothing. Thread-safe. */
 public final class PipelineRuntime implements AutoCloseable {
-    private final Database database;
+    private final Shared.Use<Database> databaseUse;
     private final StorageLayout layout;
     private final Planner planner;
     private final TableRunners runners;
@@ -35,10 +35,15 @@ public final class PipelineRuntime implements AutoCloseable {
 
     /** Plans the tables, or fails with {@link InvalidPipelineException}. */
     public PipelineRuntime(PipelineSpec spec, Environment environment) {
+        this(spec, environment, newDatabase(environment));
+    }
+
+    /** Like the other constructor, in a database and a memory limit that other pipelines may be using too. */
+    public PipelineRuntime(PipelineSpec spec, Environment environment, Shared<Database> shared) {
         Clock clock = environment.clock();
         this.layout = new StorageLayout(spec, environment.storage());
-        this.database =
-                new Database(environment.settings().get(Database.MEMORY_LIMIT).orElse(null));
+        this.databaseUse = shared.use();
+        Database database = databaseUse.get();
         try {
             this.planner = new Planner(spec, layout, database, clock);
             Dependents dependents = new Dependents(planner, layout, database, clock);
@@ -49,9 +54,14 @@ public final class PipelineRuntime implements AutoCloseable {
             this.monitor = new PipelineMonitor(planner, runners, layout, database, clock);
             this.adhoc = new AdHocQueries(planner, database, environment);
         } catch (RuntimeException e) {
-            database.close();
+            databaseUse.close();
             throw e;
         }
+    }
+
+    /** A database with the environment's memory limit, which is open only while a pipeline uses it. */
+    public static Shared<Database> newDatabase(Environment environment) {
+        return new Shared<>(environment::openDatabase, Database::close);
     }
 
     public static PipelineRuntime open(Path file, Environment environment, ClassLoader userCode) {
@@ -99,7 +109,7 @@ public final class PipelineRuntime implements AutoCloseable {
 
     @Override
     public void close() {
-        try (database) {
+        try (databaseUse) {
             scheduler.exclusively(() -> runners.all().forEach(TableRunner::close));
         }
     }

@@ -1,4 +1,4 @@
-package io.silt.functions;
+package io.silt.stream;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -21,13 +21,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts together the events that the host hands over as parallel arrays. */
-final class TriggerBatch {
+/** Puts together the events that the Functions host hands over as parallel arrays. */
+final class TriggerArguments {
     // The host adds these to the annotations that the event came with.
     private static final Set<String> ADDED_BY_HOST =
             Set.of("SequenceNumber", "Offset", "OffsetString", "PartitionKey", "EnqueuedTimeUtc");
 
-    private TriggerBatch() {}
+    private TriggerArguments() {}
 
     static @Nullable String namespace(String partitionContext) {
         String namespace =

@@ -1,4 +1,4 @@
-package io.silt.functions;
+package io.silt.internal.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -7,7 +7,6 @@ import io.silt.internal.execution.Environment;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Settings;
-import io.silt.internal.runtime.PipelineRuntime;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class CurrentAppTest {
+class CurrentRuntimeTest {
     @TempDir
     Path folder;
 
@@ -51,7 +50,7 @@ class CurrentAppTest {
         }
     }
 
-    /** Writes, as another engine would, the table that the app reads. */
+    /** Writes, as another engine would, the table that the pipeline reads. */
     private void writeForeign(String file, String columns) throws IOException {
         Files.writeString(Files.createDirectories(folder.resolve("inbox")).resolve(file), "{\"a\": 1, \"b\": 2}");
         Path other = Files.writeString(
@@ -65,39 +64,42 @@ class CurrentAppTest {
     }
 
     @Test
-    void anOutdatedAppIsReplacedAtOnceAndClosedAfterItsLastInvocation() throws IOException {
+    void anOutdatedRuntimeIsReplacedAtOnceAndClosedAfterItsLastUse() throws IOException {
         writeForeign("1.json", "a: long");
         Files.writeString(
                 folder.resolve("pipeline.yaml"),
                 "{storage: lake, tables: {copy: {from: {delta: {path: other/t}}}, raw: {from: {eventHubs: {name: hub}}}}}");
-        CurrentApp current = new CurrentApp(() -> new App(folder, environment));
-        App old = current.get();
+        CurrentRuntime current = new CurrentRuntime(() -> PipelineRuntime.open(
+                folder.resolve("pipeline.yaml"), environment, getClass().getClassLoader()));
+        Shared.Use<PipelineRuntime> old = current.use();
         writeForeign("2.json", "a: long, b: long");
-        assertThatThrownBy(() -> old.pipeline().executor().runDueAndMaintain(() -> false))
+        assertThatThrownBy(() -> old.get().executor().runDueAndMaintain(() -> false))
                 .hasMessageContaining("have changed");
 
-        CompletableFuture<Void> ticking = new CompletableFuture<>();
+        CompletableFuture<Void> running = new CompletableFuture<>();
         CompletableFuture<Void> finish = new CompletableFuture<>();
-        CompletableFuture<Boolean> tick =
-                CompletableFuture.supplyAsync(() -> old.pipeline().executor().runDueAndMaintain(() -> {
-                    ticking.complete(null);
+        CompletableFuture<Boolean> run =
+                CompletableFuture.supplyAsync(() -> old.get().executor().runDueAndMaintain(() -> {
+                    running.complete(null);
                     finish.join();
                     return true;
                 }));
-        ticking.join();
-        CompletableFuture<App> next = CompletableFuture.supplyAsync(current::get, work -> new Thread(work).start());
+        running.join();
+        CompletableFuture<Shared.Use<PipelineRuntime>> next =
+                CompletableFuture.supplyAsync(current::use, work -> new Thread(work).start());
         try {
             assertThat(next).succeedsWithin(Duration.ofSeconds(20)).isNotSameAs(old);
         } finally {
             finish.complete(null);
         }
-        tick.join();
+        run.join();
         assertThat(closedHubs).hasValue(0);
         old.close();
         assertThat(closedHubs).hasValue(1);
 
-        try (App fresh = next.join();
-                PipelineRuntime pipeline = fresh.pipeline()) {
+        try (current;
+                Shared.Use<PipelineRuntime> fresh = next.join()) {
+            PipelineRuntime pipeline = fresh.get();
             pipeline.executor().runDueAndMaintain(() -> false);
             assertThat(pipeline.monitor().status().get(0).rows()).isEqualTo(2);
         }
