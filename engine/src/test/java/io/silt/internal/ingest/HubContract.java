@@ -12,7 +12,6 @@ import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.TableOptions;
 import io.silt.internal.pipeline.source.SourceSpec;
-import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Database;
 import io.silt.testing.Project;
 import java.nio.file.Path;
@@ -202,7 +201,8 @@ public abstract class HubContract {
         Project accepting = project("failOnDataLoss: false").run();
         assertThat(accepting.rows("bronze", "\"partition\", sequenceNumber, body"))
                 .containsExactly("0 1 b", "0 4 e", "1 0 x");
-        assertThat(accepting.using(PipelineRuntime::status).get(0).losses()).containsExactly("partition 0: 2 to 3");
+        assertThat(accepting.using(opened -> opened.monitor().status()).get(0).losses())
+                .containsExactly("partition 0: 2 to 3");
     }
 
     @Test
