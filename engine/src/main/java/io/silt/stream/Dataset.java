@@ -11,6 +11,7 @@ import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.TableReading;
 import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.DedupSpec;
 import io.silt.internal.pipeline.step.Expectation;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.step.ParseSpec;
@@ -154,7 +155,7 @@ public final class Dataset {
     /** Lets the first row of each key pass. With a watermark, this is Spark's {@code dropDuplicatesWithinWatermark}. */
     public Dataset dropDuplicates(String key, String... moreKeys) {
         List<String> keys = Stream.concat(Stream.of(key), Stream.of(moreKeys)).toList();
-        return with(recipe.then(Step.DEDUP, steps -> steps.dedup(keys)));
+        return with(recipe.then(Step.DEDUP, steps -> steps.add(new DedupSpec(keys))));
     }
 
     /** Pairs rows with those of a table's stream whose keys are equal and whose event time is at most {@code within} away. */
@@ -180,7 +181,7 @@ public final class Dataset {
         }
         JoinSpec spec =
                 new JoinSpec(table.table(), keys, watermark, checked("join", () -> Durations.parse(within)), type);
-        return with(recipe.then(Step.JOIN, steps -> steps.join(spec)));
+        return with(recipe.then(Step.JOIN, steps -> steps.add(spec)));
     }
 
     /** Groups by columns; by none, for one group of all rows. */

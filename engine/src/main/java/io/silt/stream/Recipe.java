@@ -68,7 +68,7 @@ record Recipe(
         Steps.Builder builder = new Steps.Builder();
         steps.forEach(step -> step.accept(builder));
         Optional.ofNullable(watermark).ifPresent(builder::watermark);
-        Optional.ofNullable(aggregation).ifPresent(builder::aggregate);
+        Optional.ofNullable(aggregation).ifPresent(builder::add);
         return builder.build();
     }
 }

@@ -9,8 +9,11 @@ import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.FilePattern;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.DedupSpec;
 import io.silt.internal.pipeline.step.JoinSpec;
+import io.silt.internal.pipeline.step.MergeSpec;
 import io.silt.internal.pipeline.step.ParseSpec;
+import io.silt.internal.pipeline.step.StatefulStep;
 import io.silt.internal.pipeline.step.Steps;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.pipeline.step.WindowSpec;
@@ -53,23 +56,13 @@ final class Refusals {
     /** Checks what can be told from the definition alone. */
     void checkDefinition() {
         Steps steps = table.steps();
-        checkFiles();
-        refuseIf(
-                table.from() instanceof SourceSpec.FromEventHubs, "from.eventHubs", "it has no Event Hubs source here");
-        refuseIf(table.from() instanceof SourceSpec.FromKafka, "from.kafka", "it has no Kafka source here");
-        refuseIf(
-                table.from() instanceof SourceSpec.FromFiles files && !SparkLayout.isLocal(files.path()),
-                "from.files.path",
-                "it reads local folders only");
-        refuseIf(
-                table.from() instanceof SourceSpec.FromTable from
-                        && !from.equals(new SourceSpec.FromTable(from.table())),
-                "from.delta",
-                "it streams the pipeline's own tables only, by name");
+        refuseIf(table.from() instanceof SourceSpec.Union, "from", "it takes one source here");
+        if (table.from() instanceof SourceSpec.FromHub hub) {
+            throw hub.accept(new HubRefusal());
+        }
+        table.from().directParts().forEach(source -> source.accept(new SourceCheck()));
         refuseIf(table.output().publish() != null, "publish", "it has no Event Hubs sink here");
         refuseIf(table.output().table().retain() != null, "retain", "it expires no rows");
-        refuseIf(table.from() instanceof SourceSpec.Union, "from", "it takes one source here");
-        refuseIf(table.output().merge() != null, "merge", "its Delta sink has no merge that keeps changes in sequence");
         refuseIf(!table.output().table().partitionBy().isEmpty(), "partitionBy", "it writes unpartitioned tables here");
         refuseIf(
                 !table.output().table().properties().isEmpty(),
@@ -86,27 +79,36 @@ final class Refusals {
         if (steps.watermark() != null) {
             checkWatermark(steps.watermark(), "watermark");
         }
-        JoinSpec join = steps.join();
-        if (join != null) {
-            checkWatermark(join.watermark(), "join.watermark");
-            requireWholeMillis(join.within(), "join.within");
-            refuseIf(table.mode() == OutputMode.COMPLETE, "outputMode", "it has no join of streams in complete mode");
-            refuseIf(
-                    table.mode() == OutputMode.UPDATE && join.type() == JoinSpec.Type.LEFT,
-                    "outputMode",
-                    "it has no left join of streams in update mode");
+        table.statefulSteps().forEach(step -> step.accept(new StepCheck()));
+    }
+
+    private final class HubRefusal implements SourceSpec.FromHub.Visitor<InvalidPipelineException> {
+        @Override
+        public InvalidPipelineException eventHubs(SourceSpec.FromEventHubs hub) {
+            return hub.capture() == null
+                    ? at("from.eventHubs", "it has no Event Hubs source here")
+                    : at("from.eventHubs.capture", "it fills no gaps from Capture");
         }
-        if (steps.aggregation() != null) {
-            checkAggregation(steps.aggregation());
+
+        @Override
+        public InvalidPipelineException kafka(SourceSpec.FromKafka topic) {
+            return at("from.kafka", "it has no Kafka source here");
         }
     }
 
-    private void checkFiles() {
-        refuseIf(
-                table.from() instanceof SourceSpec.FromEventHubs hub && hub.capture() != null,
-                "from.eventHubs.capture",
-                "it fills no gaps from Capture");
-        if (table.from() instanceof SourceSpec.FromFiles files) {
+    /** Returns the source, if Spark can read it. */
+    private final class SourceCheck implements SourceSpec.Direct.Visitor<SourceSpec> {
+        @Override
+        public SourceSpec table(SourceSpec.FromTable from) {
+            refuseIf(
+                    !from.equals(new SourceSpec.FromTable(from.table())),
+                    "from.delta",
+                    "it streams the pipeline's own tables only, by name");
+            return from;
+        }
+
+        @Override
+        public SourceSpec files(SourceSpec.FromFiles files) {
             refuseIf(
                     files.format() != null && files.format() != SourceSpec.FromFiles.Format.JSON,
                     "from.files.format",
@@ -117,6 +119,39 @@ final class Refusals {
                             .hasWildcards(),
                     "from.files.path",
                     "its patterns match other files. Give the folder");
+            refuseIf(!SparkLayout.isLocal(files.path()), "from.files.path", "it reads local folders only");
+            return files;
+        }
+    }
+
+    /** Returns the step, if {@link Translation} can give it the same meaning. */
+    private final class StepCheck implements StatefulStep.Visitor<StatefulStep> {
+        @Override
+        public StatefulStep dedup(DedupSpec dedup) {
+            return dedup;
+        }
+
+        @Override
+        public StatefulStep join(JoinSpec join) {
+            checkWatermark(join.watermark(), "join.watermark");
+            requireWholeMillis(join.within(), "join.within");
+            refuseIf(table.mode() == OutputMode.COMPLETE, "outputMode", "it has no join of streams in complete mode");
+            refuseIf(
+                    table.mode() == OutputMode.UPDATE && join.type() == JoinSpec.Type.LEFT,
+                    "outputMode",
+                    "it has no left join of streams in update mode");
+            return join;
+        }
+
+        @Override
+        public StatefulStep aggregate(AggregationSpec aggregation) {
+            checkAggregation(aggregation);
+            return aggregation;
+        }
+
+        @Override
+        public StatefulStep merge(MergeSpec merge) {
+            throw at("merge", "its Delta sink has no merge that keeps changes in sequence");
         }
     }
 

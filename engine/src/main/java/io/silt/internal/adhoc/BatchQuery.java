@@ -15,6 +15,7 @@ import io.silt.internal.operator.Quarantine;
 import io.silt.internal.operator.TargetTable;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.TableReading;
+import io.silt.internal.plan.PlanRun;
 import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.plan.Planner;
 import io.silt.internal.plan.QueryPlan;
@@ -116,14 +117,14 @@ public final class BatchQuery {
                                     UNBOUNDED)
                             .read(null, context)
                             .ifPresent(batch -> inputs.put(input, batch)));
-            QueryPlan.Run run = requireNonNull(writer.plan()).start(inputs, session);
-            String rows = run.finish(new BatchContext(
+            PlanRun run = requireNonNull(writer.plan()).applyStateless(inputs, session);
+            String rows = run.applyStateful(new BatchContext(
+                            BatchContext.Kind.ONE_OFF,
                             0,
                             Micros.NEVER,
                             Long.MAX_VALUE,
                             state,
-                            TargetTable.empty(table.streamSchema().schema()),
-                            false))
+                            TargetTable.empty(table.streamSchema().schema())))
                     .rows();
             return use.apply(new Result(session, rows, run.quarantined(context.now())));
         }

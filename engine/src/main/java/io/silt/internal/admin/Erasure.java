@@ -17,6 +17,7 @@ import io.silt.internal.execution.Failures;
 import io.silt.internal.execution.QueryRunner;
 import io.silt.internal.execution.TableRunner;
 import io.silt.internal.execution.TableRunners;
+import io.silt.internal.operator.OperatorState;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.plan.PlannedTable;
@@ -99,7 +100,7 @@ public final class Erasure {
 
     // Before the rows go, since it may need them, and so that a repeat after a crash still finds them.
     private void forget(QueryRunner query, PlannedTable table, String condition, boolean purge) {
-        query.repairs().rewriteState(purge, (plan, session) -> {
+        new QueryRepairs(query).rewriteState(purge, (plan, session) -> {
             if (table.writer() == null) {
                 return Map.of();
             }
@@ -108,7 +109,7 @@ public final class Erasure {
                     .filter(state -> purge)
                     .forEach(state -> unwanted.put(state, binds(condition, state, session) ? condition : "false"));
             // Else the next batch would write a deleted group again.
-            plan.writtenGroups().ifPresent(groups -> {
+            plan.state(OperatorState.Role.WRITTEN_OUTPUT).forEach(groups -> {
                 RowRemoval removal = new RowRemoval(table.delta(), condition, session);
                 Session.Table deleted =
                         session.materialize(removal.matching(table.delta().log().latest()));
@@ -117,12 +118,9 @@ public final class Erasure {
                             "It follows its source's changes, which would bring the rows back. Delete them there.");
                 }
                 unwanted.merge(
-                        groups,
+                        groups.table(),
                         "EXISTS (FROM %s deleted WHERE %s)"
-                                .formatted(
-                                        deleted,
-                                        Sql.sameKeys(
-                                                "deleted", "state", plan.keys().names())),
+                                .formatted(deleted, Sql.sameKeys("deleted", "state", groups.keys())),
                         (first, second) -> first + " OR " + second);
             });
             return unwanted;
@@ -168,7 +166,7 @@ public final class Erasure {
         readers.stream()
                 .filter(reader -> reader.definition().spec().reading().changeFeed())
                 .flatMap(reader -> runners.query(reader.name()).stream())
-                .forEach(reader -> reader.repairs()
+                .forEach(reader -> new QueryRepairs(reader)
                         .rewriteState(
                                 true,
                                 (plan, on) ->

@@ -2,8 +2,11 @@ package io.silt.internal.admin;
 
 import static io.silt.internal.sql.Sql.commas;
 
+import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.execution.BatchInput;
+import io.silt.internal.execution.BatchProgress;
 import io.silt.internal.operator.Quarantine;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
@@ -16,6 +19,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends a table's quarantined rows through its query again. Each batch takes its rows out of the quarantine table under
@@ -34,7 +38,7 @@ public final class QuarantineReplay {
     public record Result(long replayed, long written, long rejectedAgain, long left) {}
 
     /** The rows of one batch, as a source would give them, and a query for their keys in the quarantine table. */
-    public record Part(String rows, long count, Schema keys, String taken, long through, long left) {}
+    private record Part(String rows, long count, String taken, long through, long left) {}
 
     private final DeltaTable quarantine;
     private final Source source;
@@ -43,6 +47,7 @@ public final class QuarantineReplay {
     private final long end;
     private final long superseded;
     private long done = Micros.NEVER;
+    private @Nullable Part inHand;
     private Result result = new Result(0, 0, 0, 0);
 
     /** Without {@code reasons}, rows of any are replayed; but none that was rejected by the time {@code superseded}. */
@@ -63,7 +68,20 @@ public final class QuarantineReplay {
         return Micros.of(now) > end ? now : Micros.toInstant(end + 1);
     }
 
-    Optional<Part> next(Session session, Instant now, long maxRows) {
+    /** Takes the next part. Empty if there is none, or if none of its rows can be replayed. */
+    Optional<BatchInput> read(BatchRecord previous, Source.Context context) {
+        inHand = next(context.session(), context.now(), context.maxRows()).orElse(null);
+        return Optional.ofNullable(inHand)
+                .filter(part -> part.count() > 0)
+                .map(part -> BatchInput.replay(
+                        part.rows(),
+                        part.count(),
+                        new BatchInput.Replayed(KEYS, part.taken()),
+                        previous,
+                        context.now()));
+    }
+
+    private Optional<Part> next(Session session, Instant now, long maxRows) {
         List<DataFile> files = quarantine.log().latest().files().stream()
                 .filter(file -> file.timeRange(TIME).max() > done
                         && file.timeRange(TIME).min() <= end)
@@ -108,19 +126,24 @@ public final class QuarantineReplay {
         return Optional.of(new Part(
                 Quarantine.restore(taken.query(), source, "_silt_n", now),
                 taken.rows(),
-                KEYS,
                 keys.query(),
                 last ? through : done,
                 last ? wanted.rows() - replayable : 0));
     }
 
-    void finish(Part part, long written, long rejected) {
+    /** Notes what became of the part that was read last; false if there was none. */
+    boolean finishPart(BatchProgress.Rows outcome) {
+        Part part = inHand;
+        if (part == null) {
+            return false;
+        }
         done = part.through();
         result = new Result(
                 result.replayed + part.count(),
-                result.written + written,
-                result.rejectedAgain + rejected,
+                result.written + outcome.output(),
+                result.rejectedAgain + outcome.totalQuarantined(),
                 result.left + part.left());
+        return true;
     }
 
     Result result() {

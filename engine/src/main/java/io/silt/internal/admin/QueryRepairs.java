@@ -4,16 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchRecord;
-import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.StateStore;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.execution.BatchCommitter;
 import io.silt.internal.execution.BatchProgress;
-import io.silt.internal.execution.BatchSizer;
-import io.silt.internal.execution.Environment;
-import io.silt.internal.execution.MicroBatchExecution;
 import io.silt.internal.execution.QueryRunner;
+import io.silt.internal.execution.RunningQuery;
 import io.silt.internal.plan.QueryPlan;
 import io.silt.internal.source.RowWeight;
 import io.silt.internal.source.Source;
@@ -27,13 +24,18 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 
-/** What an operator can do to a query, beside running it. {@code identity} names its sources. */
-public record QueryRepairs(
-        MicroBatchExecution.Query query,
-        BatchCommitter committer,
-        Checkpoint checkpoint,
-        String identity,
-        Environment environment) {
+/** What people can do to a query's checkpoint, beside running it. */
+public final class QueryRepairs {
+    private final QueryRunner runner;
+    private final RunningQuery query;
+    private final BatchCommitter committer;
+
+    public QueryRepairs(QueryRunner runner) {
+        this.runner = runner;
+        this.query = runner.query();
+        this.committer = runner.committer();
+    }
+
     /** Sends quarantined rows through the query again, until all are done or it is told to stop. */
     public QuarantineReplay.Result replay(DeltaTable quarantine, List<String> reasons, BooleanSupplier stop) {
         BatchRecord.Query own = committer.retrying(committer::recover).query();
@@ -44,11 +46,10 @@ public record QueryRepairs(
                 superseded,
                 requireNonNull(query.sources().get(QueryPlan.FROM)),
                 reasons,
-                environment
+                runner.environment()
                         .limits()
                         .weighedBy(RowWeight.before(query.spec().steps().parse())));
-        BatchSizer sizer = new BatchSizer(query);
-        while (sizer.retrying(() -> committer.retrying(() -> replayPart(replay, sizer)))) {
+        while (runner.execution().retrying(() -> replayPart(replay))) {
             if (stop.getAsBoolean()) {
                 throw new SiltException("Stopped before the end. Replay again for the rest.");
             }
@@ -56,23 +57,13 @@ public record QueryRepairs(
         return replay.result();
     }
 
-    private boolean replayPart(QuarantineReplay replay, BatchSizer sizer) {
+    private boolean replayPart(QuarantineReplay replay) {
         BatchRecord record = committer.recover();
         if (record.query().rebuilding()) {
             throw new SiltException("It is being rebuilt, which takes in its quarantined rows anyway.");
         }
-        Optional<QuarantineReplay.Part> part = sizer.read(maxRows -> replay.next(query.session(), now(), maxRows));
-        part.ifPresent(rows -> {
-            BatchProgress.Rows outcome = BatchProgress.Rows.passed(0);
-            if (rows.count() > 0) {
-                MicroBatchExecution.Prepared batch =
-                        new MicroBatchExecution(query, record, replay.after(now())).replay(rows, sizer);
-                committer.commit(record, batch.record());
-                outcome = batch.rows();
-            }
-            replay.finish(rows, outcome.output(), outcome.totalQuarantined());
-        });
-        return part.isPresent();
+        Optional<BatchProgress.Rows> outcome = runner.execution().runBatch(replay::read, replay.after(now()));
+        return replay.finishPart(outcome.orElse(BatchProgress.Rows.passed(0)));
     }
 
     /**
@@ -87,8 +78,7 @@ public record QueryRepairs(
             if (record.query().rebuilding()) {
                 throw new SiltException("It is being rebuilt. Let that finish first.");
             }
-            StateStore.Batch state =
-                    query.store().begin(record.state(), record.watermarkState().watermark());
+            StateStore.Batch state = query.after(record, now()).state();
             unwanted.apply(query.plan(), query.session()).forEach((table, condition) -> {
                 state.add(
                         table,
@@ -96,7 +86,7 @@ public record QueryRepairs(
                                 .formatted(table.fold().apply(state.rows(table)), condition));
                 state.clear(table);
             });
-            BatchRecord next = committer.commit(
+            BatchRecord next = committer.commitAndPublish(
                     record,
                     record.next(
                             now(),
@@ -104,7 +94,7 @@ public record QueryRepairs(
                             record.watermarkState(),
                             state.store(record.watermarkState().watermark())));
             if (purges) {
-                checkpoint.forgetBefore(next);
+                query.checkpoint().forgetBefore(next);
             }
             return next;
         });
@@ -120,9 +110,10 @@ public record QueryRepairs(
             query.sinks().requireReplaceable();
             Optional<BatchRecord> stored = committer.stored();
             stored.filter(record -> !force
-                            && identity.contains(
-                                    requireNonNull(record.query().fingerprint().get(QueryRunner.SOURCE)))
-                            && checkpoint.hasState(record))
+                            && runner.sourceIdentity()
+                                    .contains(requireNonNull(
+                                            record.query().fingerprint().get(QueryRunner.SOURCE)))
+                            && query.checkpoint().hasState(record))
                     .flatMap(this::missingHistory)
                     .ifPresent(missing -> {
                         throw new SiltException(
@@ -136,7 +127,7 @@ public record QueryRepairs(
                                             ? record.query().since()
                                             : Micros.minus(
                                                     record.watermarkState().watermark(),
-                                                    query.plan().lag())))
+                                                    query.plan().watermarkLag())))
                             .orElse(since)
                     : Micros.NEVER;
             if (from != Micros.NEVER) {
@@ -147,7 +138,7 @@ public record QueryRepairs(
     }
 
     private Optional<String> missingHistory(BatchRecord record) {
-        Source.Context context = new MicroBatchExecution(query, record, now()).context();
+        Source.Context context = query.after(record, now());
         try {
             return query.sources().values().stream()
                     .flatMap(source -> source.missingHistory(context).stream())
@@ -167,6 +158,6 @@ public record QueryRepairs(
     }
 
     private Instant now() {
-        return environment.clock().instant();
+        return runner.environment().clock().instant();
     }
 }

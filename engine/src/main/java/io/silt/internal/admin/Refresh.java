@@ -76,11 +76,12 @@ public final class Refresh {
                         wanted,
                         requireNonNull(requireNonNull(input.writer()).plan())
                                 .rebuildRange()
-                                .map(range -> range.affected(parent, plan(runner)))
+                                .map(range ->
+                                        range.affected(parent, plan(runner).rebuildRange()))
                                 .orElse(Micros.NEVER));
             }
         }
-        long from = runner.repairs()
+        long from = new QueryRepairs(runner)
                 .checkRebuild(plan(runner).rebuildRange().isEmpty() ? Micros.NEVER : wanted, request.force());
         since.put(runner.name(), from);
         if (!request.force()) {
@@ -178,8 +179,7 @@ public final class Refresh {
 
     /** Starts the tables over, for the runs that follow to rebuild. */
     public void start() {
-        tables.forEach(
-                runner -> Failures.naming(runner.name(), () -> runner.repairs().restart(from(runner))));
+        tables.forEach(runner -> Failures.naming(runner.name(), () -> new QueryRepairs(runner).restart(from(runner))));
         tables.get(0).ownership().takeFromSpark();
     }
 }

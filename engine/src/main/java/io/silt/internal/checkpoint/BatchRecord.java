@@ -169,4 +169,12 @@ public record BatchRecord(
                 .mapToLong(StateFile::rows)
                 .sum();
     }
+
+    /** Whether publishing this record replaces the table's rows with those of a refresh. */
+    public boolean endsRebuild() {
+        return Optional.ofNullable(outputs.get(TABLE))
+                .map(Output::staged)
+                .filter(write -> write.mode() == PendingWrite.Mode.TAKE_OVER)
+                .isPresent();
+    }
 }

@@ -34,6 +34,14 @@ public final class BatchCommitter {
         private static final long serialVersionUID = 1L;
     }
 
+    /**
+     * The highest record, as a question sees it.
+     *
+     * @param record empty for a query that has never run
+     * @param published whether the table has all that the record wrote
+     */
+    record Latest(Optional<BatchRecord> record, boolean published) {}
+
     private static final Logger LOG = LoggerFactory.getLogger(BatchCommitter.class);
 
     private static final int MAX_RETRIES = 1000;
@@ -115,6 +123,20 @@ public final class BatchCommitter {
         }
     }
 
+    /** Like {@link #recover}, but it asks storage only if this process knows no published record. */
+    BatchRecord current() {
+        return last == null ? recover() : last;
+    }
+
+    /** Reads the latest record, and leaves publishing it to whoever runs the query. Fails if the query no longer fits it. */
+    Latest peek() {
+        if (last != null && !checkpoint.hasMoved()) {
+            return new Latest(Optional.of(last), true);
+        }
+        Optional<BatchRecord> stored = verify();
+        return new Latest(stored, stored.map(sinks::isPublished).orElse(true));
+    }
+
     /** The latest record, published but perhaps not delivered. The first call for a new query creates its table. */
     public BatchRecord recover() {
         if (last != null && !checkpoint.hasMoved()) {
@@ -126,7 +148,7 @@ public final class BatchCommitter {
             sinks.requireUnclaimed();
             BatchRecord first = first(0, false, Micros.NEVER);
             sinks.sink(first.query(), BatchRecord.TABLE).requireCompatible(schema);
-            return commit(first, first);
+            return commitAndPublish(first, first);
         }
         BatchRecord record = stored.get();
         requireOwn(record);
@@ -148,7 +170,7 @@ public final class BatchCommitter {
         sinks.sink(record.query(), BatchRecord.TABLE).requireCompatible(schema);
     }
 
-    /** Like {@link #current}, but it only checks. Empty for a new query. */
+    /** Like {@link #recover}, but it only checks. Empty for a new query. */
     Optional<BatchRecord> verify() {
         Optional<BatchRecord> stored = stored();
         stored.ifPresentOrElse(
@@ -190,18 +212,27 @@ public final class BatchCommitter {
                                 null));
     }
 
-    /** Commits, publishes and delivers the record that follows {@code previous}. */
-    public BatchRecord commit(BatchRecord previous, BatchRecord record) {
+    /** Creates the next record, which commits its batch. From here on, anybody can complete it. */
+    void commit(BatchRecord record) {
         deliver();
         last = null;
         if (!checkpoint.append(record)) {
             throw new Superseded();
         }
+    }
+
+    /** Makes a committed batch visible in the tables, hands it to user code or a hub, and removes what it outdates. */
+    void publish(BatchRecord previous, BatchRecord record) {
         sinks.publish(record, session, false);
         externalWrites.complete(record);
         last = record;
         delivered = true;
         checkpoint.prune(previous, record);
+    }
+
+    public BatchRecord commitAndPublish(BatchRecord previous, BatchRecord record) {
+        commit(record);
+        publish(previous, record);
         return record;
     }
 
@@ -226,6 +257,6 @@ public final class BatchCommitter {
         }
         stored.ifPresent(externalWrites::complete);
         BatchRecord first = first(stored.map(record -> record.number() + 1).orElse(0L), true, since);
-        commit(stored.orElse(first), first);
+        commitAndPublish(stored.orElse(first), first);
     }
 }

@@ -1,16 +1,16 @@
 package io.silt.internal.execution;
 
 import io.silt.SiltException;
-import io.silt.internal.source.Source;
+import io.silt.internal.operator.TooManyFailingRows;
 import io.silt.internal.sql.Memory;
-import io.silt.internal.util.Micros;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * Retries a table's batch that runs out of memory with half as many events, and lets later batches grow back. The last
  * try takes one event, while no other table runs.
  */
-public final class BatchSizer {
+final class BatchSizer {
     private static final Logger LOG = LoggerFactory.getLogger(BatchSizer.class);
 
     private static final long UNRESTRICTED = 1 << 20;
@@ -29,36 +29,53 @@ public final class BatchSizer {
     // For the whole process, since all its pipelines share the heap.
     private static final ReadWriteLock BATCHES = new ReentrantReadWriteLock();
 
-    /** Unwinds a batch, which frees all that it holds. */
-    private static final class Retry extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-    }
-
-    private final MicroBatchExecution.Query query;
+    private final RunningQuery query;
     private long maxRows = UNRESTRICTED;
     private int batchesAtThisSize;
     private boolean lastTry;
+    private boolean foundTooLarge;
+    // Of the batch that is being read or computed. Otherwise there is none that could be smaller.
+    private OptionalLong rowsInHand = OptionalLong.empty();
 
-    public BatchSizer(MicroBatchExecution.Query query) {
+    BatchSizer(RunningQuery query) {
         this.query = query;
     }
 
-    /** Runs a step that calls {@link #read} and {@link #prepare}, as often as those ask for it. */
-    public synchronized boolean retrying(BooleanSupplier step) {
+    /** Does work whose batch calls {@link #read}, {@link #admit} and {@link #batchFitted}, until that batch fits. */
+    synchronized <T> T retrying(Supplier<T> work) {
         lastTry = false;
         while (true) {
+            rowsInHand = OptionalLong.empty();
             Lock turn = takeTurn();
             try {
-                return step.getAsBoolean();
-            } catch (Retry e) {
-                LOG.info(
-                        "{} ran out of memory, and tries again with {} rows",
-                        query.spec().name(),
-                        maxRows);
+                return work.get();
+            } catch (TooManyFailingRows e) {
+                resize(Math.min(TooManyFailingRows.LIMIT, rowsInHand.orElseThrow() / 2));
+            } catch (RuntimeException | OutOfMemoryError e) {
+                Optional<Memory> exhausted = Memory.exhaustedBy(e);
+                if (exhausted.isEmpty() || rowsInHand.isEmpty()) {
+                    throw e;
+                }
+                halve(exhausted.get(), e);
             } finally {
                 turn.unlock();
             }
         }
+    }
+
+    private void halve(Memory exhausted, Throwable failure) {
+        if (lastTry) {
+            throw new SiltException(
+                    "Out of memory even with one event a batch, so smaller batches cannot help. %s What was committed is safe."
+                            .formatted(exhausted.remedy()),
+                    failure);
+        }
+        lastTry = rowsInHand.orElseThrow() <= 1;
+        resize(Math.max(1, rowsInHand.orElseThrow() / 2));
+        LOG.info(
+                "{} ran out of memory, and tries again with {} rows",
+                query.spec().name(),
+                maxRows);
     }
 
     private Lock takeTurn() {
@@ -78,43 +95,35 @@ public final class BatchSizer {
     }
 
     /** Reads the inputs, given the most rows that each may bring. */
-    public <T> T read(LongFunction<T> inputs) {
-        long most = maxRows;
-        return halvingOnFailure(most, () -> inputs.apply(most == UNRESTRICTED ? Long.MAX_VALUE : most));
+    <T> T read(LongFunction<T> inputs) {
+        rowsInHand = OptionalLong.of(maxRows);
+        T read = inputs.apply(maxRows == UNRESTRICTED ? Long.MAX_VALUE : maxRows);
+        rowsInHand = OptionalLong.empty();
+        return read;
     }
 
-    MicroBatchExecution.Prepared prepare(MicroBatchExecution batch, Map<String, Source.Batch> inputs) {
-        long rows = inputs.values().stream().mapToLong(Source.Batch::count).sum();
-        return halvingOnFailure(Math.min(rows, maxRows), () -> {
-            Map<String, Set<Long>> tooLarge = lastTry ? new OversizedEventSearch(query).findTooLarge(inputs) : Map.of();
-            MicroBatchExecution.Prepared prepared = batch.quarantining(tooLarge).prepare(inputs, Micros.NEVER);
-            if (!tooLarge.isEmpty()) {
-                resize(UNRESTRICTED);
-            } else if (++batchesAtThisSize >= BATCHES_BEFORE_DOUBLING) {
-                resize(Math.min(UNRESTRICTED, 2 * maxRows));
-            }
-            return prepared;
-        });
-    }
-
-    private <T> T halvingOnFailure(long rows, Supplier<T> work) {
-        try {
-            return work.get();
-        } catch (RuntimeException | OutOfMemoryError e) {
-            Memory exhausted = Memory.exhaustedBy(e).orElse(null);
-            if (exhausted == null) {
-                throw e;
-            }
-            if (lastTry) {
-                throw new SiltException(
-                        "Out of memory even with one event a batch, so smaller batches cannot help. %s What was committed is safe."
-                                .formatted(exhausted.remedy()),
-                        e);
-            }
-            lastTry = rows <= 1;
-            resize(Math.max(1, rows / 2));
-            throw new Retry();
+    /** Notes what was read. On the last try, returns the ids of the rows that are too large by themselves, by input. */
+    Map<String, Set<Long>> admit(BatchInput input) {
+        if (!input.batches().isEmpty()) {
+            rowsInHand = OptionalLong.of(Math.min(input.rows(), maxRows));
         }
+        Map<String, Set<Long>> tooLarge =
+                lastTry ? new OversizedEventSearch(query).findTooLarge(input.batches()) : Map.of();
+        foundTooLarge = !tooLarge.isEmpty();
+        return tooLarge;
+    }
+
+    boolean mayShrink() {
+        return rowsInHand.orElse(0) > 1;
+    }
+
+    void batchFitted() {
+        if (foundTooLarge) {
+            resize(UNRESTRICTED);
+        } else if (rowsInHand.isPresent() && ++batchesAtThisSize >= BATCHES_BEFORE_DOUBLING) {
+            resize(Math.min(UNRESTRICTED, 2 * maxRows));
+        }
+        rowsInHand = OptionalLong.empty();
     }
 
     private void resize(long rows) {

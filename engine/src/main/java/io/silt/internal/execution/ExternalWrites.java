@@ -3,10 +3,10 @@ package io.silt.internal.execution;
 import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Checkpoint;
-import io.silt.internal.scheduler.TriggerRun;
 import io.silt.internal.sql.Session;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.util.Threads;
+import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +19,11 @@ public final class ExternalWrites {
     public static final class LeaseLost extends RuntimeException {
         private static final long serialVersionUID = 1L;
     }
+
+    /** Longer than the lease of a killed process lasts. */
+    public static final Duration LEASE_PATIENCE = Duration.ofSeconds(20);
+
+    public static final Duration LEASE_POLL = Duration.ofMillis(200);
 
     private final Checkpoint checkpoint;
     private final QuerySinks sinks;
@@ -56,7 +61,7 @@ public final class ExternalWrites {
     }
 
     private void completeBesideOthers(BatchRecord record) {
-        long deadline = System.nanoTime() + TriggerRun.LEASE_PATIENCE.toNanos();
+        long deadline = System.nanoTime() + LEASE_PATIENCE.toNanos();
         while (sinks.awaitsDelivery(record)) {
             Optional<Lease> free = checkpoint.tryLease();
             if (free.isPresent()) {
@@ -69,7 +74,7 @@ public final class ExternalWrites {
                 throw new SiltException("Another process is running it, and has yet to deliver batch " + record.number()
                         + ". Try again once it has.");
             }
-            Threads.sleep(TriggerRun.LEASE_POLL);
+            Threads.sleep(LEASE_POLL);
         }
     }
 }

@@ -3,33 +3,44 @@ package io.silt.internal.execution;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.OutputMode;
+import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchRecord;
-import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.checkpoint.StateTable;
+import io.silt.internal.checkpoint.WatermarkState;
 import io.silt.internal.pipeline.step.WatermarkSpec;
-import io.silt.internal.plan.QueryPlan;
+import io.silt.internal.storage.StorageException;
+import io.silt.internal.util.Clocks;
 import io.silt.internal.util.Cooldown;
 import io.silt.internal.util.Micros;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Decides when the watermark of a drained query follows the clock, so that its last windows close. */
+/** Lets the watermark of a query whose input stays drained follow the clock, so that its last windows close. */
 final class IdleWatermark {
+    private static final Logger LOG = LoggerFactory.getLogger(IdleWatermark.class);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
 
+    private final RunningQuery query;
+    private final BatchCommitter committer;
     private final @Nullable Duration idle;
     private final Cooldown lastLook;
 
-    IdleWatermark(TableSpec spec, QueryPlan plan) {
-        this.idle = plan.watermarks().values().stream()
+    IdleWatermark(RunningQuery query, BatchCommitter committer) {
+        this.query = query;
+        this.committer = committer;
+        this.idle = query.plan().watermarks().values().stream()
                 .map(WatermarkSpec::idle)
                 .filter(Objects::nonNull)
                 .max(Duration::compareTo)
-                .filter(any -> spec.mode() != OutputMode.COMPLETE
-                        || !spec.steps().dedup().isEmpty()
-                        || spec.steps().join() != null)
+                .filter(any -> query.spec().mode() != OutputMode.COMPLETE
+                        || query.plan().stateTables().stream().anyMatch(StateTable::expires))
                 .orElse(null);
         this.lastLook = new Cooldown(idle == null ? LONGEST_PAUSE : ObjectUtils.min(idle.dividedBy(4), LONGEST_PAUSE));
     }
@@ -39,11 +50,42 @@ final class IdleWatermark {
         return idle != null && record.operatorRows() > 0 && lastLook.isOver(now);
     }
 
-    void lookedAt(Instant now) {
+    /**
+     * Asks whether the input is drained, and records in the checkpoint since when it has been.
+     *
+     * @return the time that the watermark may follow, once that has lasted for the whole of {@code idle}
+     */
+    Optional<Instant> observe(BatchRecord record, BooleanSupplier upstreamIsDrained, Instant now) {
         lastLook.start(now);
+        boolean drained = isDrained(record, upstreamIsDrained, now);
+        Long noted = record.watermarkState().drainedSince();
+        Long since = noted == null || Clocks.isInFuture(Micros.toInstant(noted), now) ? null : noted;
+        if (drained ? since == null : noted != null) {
+            WatermarkState changed = record.watermarkState().drainedSince(drained ? Micros.of(now) : null);
+            committer.commitAndPublish(record, record.next(now, record.positions(), changed, record.state()));
+        }
+        if (!drained || since == null || !hasLasted(since, now)) {
+            return Optional.empty();
+        }
+        return Optional.of(query.checkpoint().confirm(now)).filter(confirmed -> hasLasted(since, confirmed));
     }
 
-    boolean hasLasted(long drainedSince, Instant now) {
+    private boolean isDrained(BatchRecord record, BooleanSupplier upstreamIsDrained, Instant now) {
+        try {
+            // From the source down: whatever passed a table before it was asked shows up in the next.
+            return upstreamIsDrained.getAsBoolean() && query.hasRead(Optional.of(record), now);
+        } catch (StorageException e) {
+            throw e;
+        } catch (SiltException e) {
+            LOG.warn(
+                    "{}: the watermark waits, since the source cannot confirm that it is idle: {}",
+                    query.spec().name(),
+                    e.getMessage());
+            return false;
+        }
+    }
+
+    private boolean hasLasted(long drainedSince, Instant now) {
         return Micros.of(now) - drainedSince >= Micros.of(requireNonNull(idle));
     }
 }

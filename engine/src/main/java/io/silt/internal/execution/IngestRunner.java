@@ -20,9 +20,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** A table that an event hub or a Kafka topic lands in, when Silt pulls the events itself. */
+/** Runs a table that an event hub or a Kafka topic lands in, by pulling its events or taking those that the host delivers. */
 public final class IngestRunner implements TableRunner {
     // A pull asks about each partition up to three times, and a hub answers 50 such questions a second.
     private static final Duration PACE_PER_PARTITION = Duration.ofMillis(100);
@@ -33,7 +34,7 @@ public final class IngestRunner implements TableRunner {
     private final Environment environment;
     private final DeltaTable table;
     private @Nullable HubPull pull;
-    private long lastBatchRows;
+
     private Instant lastRun = Instant.EPOCH;
 
     IngestRunner(
@@ -95,16 +96,11 @@ public final class IngestRunner implements TableRunner {
         return ingestor.exists();
     }
 
-    @Override
-    public long lastBatchRows() {
-        return lastBatchRows;
-    }
-
     public HubIngestor ingestor() {
         return ingestor;
     }
 
-    /** For a landing table, a batch's id is the table's version, and all of the time counts as committing. */
+    /** For a hub's table, a batch's id is the table's version, and all of the time counts as committing. */
     private void report(Instant time, long start, Instant waitingSince, BatchProgress.Rows rows, double done) {
         Duration duration = Duration.ofNanos(System.nanoTime() - start);
         BatchProgress.Timing timing =
@@ -130,13 +126,13 @@ public final class IngestRunner implements TableRunner {
     }
 
     @Override
-    public boolean isDue() {
+    public boolean fireTrigger() {
         return trigger().isDue(lastRun, environment.clock().instant());
     }
 
     @Override
     public Optional<Lease> tryLease() {
-        // The marks already keep any number of writers apart.
+        // The committed offsets already keep any number of writers apart.
         return Optional.of(() -> {});
     }
 
@@ -156,13 +152,13 @@ public final class IngestRunner implements TableRunner {
     }
 
     @Override
-    public boolean runBatch() {
+    public OptionalLong runBatch() {
         HubPull running = requireNonNull(pull);
         Instant time = environment.clock().instant();
         long start = System.nanoTime();
         long before = running.written();
         boolean stepped = running.step();
-        lastBatchRows = running.written() - before;
+
         if (running.written() > before) {
             report(
                     time,
@@ -171,7 +167,7 @@ public final class IngestRunner implements TableRunner {
                     BatchProgress.Rows.passed(running.written() - before),
                     (double) running.written() / (running.written() + running.remaining()));
         }
-        return stepped;
+        return stepped ? OptionalLong.of(running.written() - before) : OptionalLong.empty();
     }
 
     @Override

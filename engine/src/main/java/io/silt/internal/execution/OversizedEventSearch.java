@@ -1,8 +1,10 @@
 package io.silt.internal.execution;
 
+import static io.silt.internal.sql.Sql.commas;
 import static java.util.Objects.requireNonNull;
 
-import io.silt.internal.operator.OversizedRows;
+import io.silt.internal.schema.RawTables;
+import io.silt.internal.schema.Schema;
 import io.silt.internal.source.Source;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Memory;
@@ -17,7 +19,7 @@ import java.util.Set;
  * Finds out whether an event itself is what exhausts the memory. It is, if the steps without state fail on it alone,
  * with ample memory free, and do not fail on a blank event, as they would if a lookup were too large.
  */
-record OversizedEventSearch(MicroBatchExecution.Query query) {
+record OversizedEventSearch(RunningQuery query) {
     private static final long AMPLE_BYTES = 200_000_000;
 
     /** The numbers of the rows to blame, by input. The inputs must be of a few rows only. */
@@ -35,8 +37,7 @@ record OversizedEventSearch(MicroBatchExecution.Query query) {
     }
 
     private boolean isTooLarge(String input, Source.Batch batch, String event) {
-        String blank = OversizedRows.blank(
-                event, requireNonNull(query.sources().get(input)).schema());
+        String blank = blank(event, requireNonNull(query.sources().get(input)).schema());
         return exhaustedBy(input, batch.withRows(event, 1))
                         .filter(memory -> memory.freeBytes(query.session()) >= AMPLE_BYTES)
                         .isPresent()
@@ -45,11 +46,21 @@ record OversizedEventSearch(MicroBatchExecution.Query query) {
 
     private Optional<Memory> exhaustedBy(String input, Source.Batch event) {
         try (Session.Scope scope = query.session().scope()) {
-            query.plan().start(Map.of(input, event), query.session());
+            query.plan().applyStateless(Map.of(input, event), query.session());
             return Optional.empty();
         } catch (RuntimeException | OutOfMemoryError e) {
             // Any other failure is the real batch's to report.
             return Memory.exhaustedBy(e);
         }
+    }
+
+    /** A source's rows without their content. */
+    private static String blank(String rows, Schema schema) {
+        String blanks = commas(schema.columns(), column -> {
+            boolean isBody = column.name().equals(RawTables.BODY) && RawTables.isRaw(schema);
+            return "CAST(%s AS %s) AS %s"
+                    .formatted(isBody ? "'{}'" : "NULL", column.type().sql(), column.sql());
+        });
+        return "SELECT * REPLACE (" + blanks + ") FROM (" + rows + ")";
     }
 }

@@ -158,6 +158,21 @@ public final class QuerySinks {
         IN_PUBLISHING_ORDER.forEach(output -> sink(record.query(), output).publish(record, session, recovering));
     }
 
+    /** Whether the Delta tables have all that a record wrote. */
+    boolean isPublished(BatchRecord record) {
+        return IN_PUBLISHING_ORDER.stream().allMatch(output -> {
+            Sink sink = sink(record.query(), output);
+            return sink.equals(writer)
+                    || record.written(output) != record.number()
+                    || sink.files()
+                                    .log()
+                                    .update()
+                                    .txnVersion(LogKeys.batchOf(record.query().id()))
+                                    .orElse(-1)
+                            >= record.number();
+        });
+    }
+
     private Stream<DataFile> outbox(BatchRecord record) {
         return Stream.concat(
                 writer == null || record.query().rebuilding()

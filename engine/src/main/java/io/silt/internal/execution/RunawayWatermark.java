@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.WatermarkState;
 import io.silt.internal.delta.table.DeltaTable;
-import io.silt.internal.pipeline.TableSpec;
-import io.silt.internal.pipeline.step.AggregationSpec;
-import io.silt.internal.pipeline.step.Steps;
+import io.silt.internal.operator.OperatorState;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.plan.QueryPlan;
@@ -18,15 +16,14 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.stream.LongStream;
 
 /**
  * Finds how far a watermark can come back once it has followed a clock that ran ahead. That is to where the last of the
  * state had expired: a silence that ended there would have left the same table and the same state.
  */
-public record RunawayWatermark(TableSpec spec, QueryPlan plan) {
+public record RunawayWatermark(QueryPlan plan) {
     public RunawayWatermark(PlannedTable.Writer table) {
-        this(table.spec(), requireNonNull(table.plan()));
+        this(requireNonNull(table.plan()));
     }
 
     private static boolean isAhead(long time, Instant now) {
@@ -68,18 +65,7 @@ public record RunawayWatermark(TableSpec spec, QueryPlan plan) {
 
     /** How far past a row's time the watermark must be for nothing to remember the row. */
     private long stateLifetime() {
-        Steps steps = spec.steps();
-        long join = steps.join() == null ? 0 : Micros.of(steps.join().within()) + 1;
-        long window = Optional.ofNullable(steps.aggregation())
-                .map(AggregationSpec::window)
-                .map(windows -> Micros.of(windows.reach()) + plan.lag())
-                .orElse(0L);
-        return LongStream.of(dedupLifetime(), join, window).max().orElseThrow();
-    }
-
-    private long dedupLifetime() {
-        WatermarkSpec watermark = spec.steps().watermark();
-        return watermark == null || spec.steps().dedup().isEmpty() ? 0 : Micros.of(watermark.delay());
+        return plan.state().stream().mapToLong(OperatorState::lifetime).max().orElse(0);
     }
 
     /** Replayed rows do not count towards the greatest event time, but they are in the table. */
@@ -88,7 +74,7 @@ public record RunawayWatermark(TableSpec spec, QueryPlan plan) {
                 .flatMapToLong(range -> table.log().latest().files().stream()
                         .mapToLong(file -> file.timeRange(range.column()).max())
                         .filter(time -> time != Long.MAX_VALUE)
-                        .map(time -> time + (range.window() == null ? stateLifetime() : plan.lag())))
+                        .map(time -> time + (range.window() == null ? stateLifetime() : plan.watermarkLag())))
                 .max()
                 .orElse(Micros.NEVER);
     }

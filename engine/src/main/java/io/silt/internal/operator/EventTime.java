@@ -2,17 +2,17 @@ package io.silt.internal.operator;
 
 import static io.silt.internal.sql.Sql.literal;
 
-import io.silt.internal.operator.aggregate.Grouping;
-import io.silt.internal.operator.parse.ParseOperator;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
+import io.silt.internal.schema.ReservedColumns;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -33,9 +33,9 @@ public final class EventTime {
     public EventTime(WatermarkSpec spec, Schema input) {
         this.spec = spec;
         this.column = input.require(spec.column());
-        this.endsWindow =
-                column.name().equals(Grouping.END) && input.find(Grouping.START).isPresent();
-        this.parsed = input.find(ParseOperator.RESCUED).isPresent();
+        this.endsWindow = column.name().equals(ReservedColumns.WINDOW_END)
+                && input.find(ReservedColumns.WINDOW_START).isPresent();
+        this.parsed = input.find(ReservedColumns.RESCUED).isPresent();
         if (column.type() != DataType.Primitive.TIMESTAMP) {
             throw new IllegalArgumentException(
                     "'%s' is of type %s, and event time must be a timestamp. Declare or cast it as one"
@@ -97,7 +97,7 @@ public final class EventTime {
         }
         String value =
                 "try(map_values(map_from_entries(list_filter(map_entries(%s::JSON::MAP(VARCHAR, JSON)), lambda field: lower(field.key) = lower(%s))))[1]::VARCHAR)"
-                        .formatted(ParseOperator.RESCUED, literal(column.name()));
+                        .formatted(ReservedColumns.RESCUED, literal(column.name()));
         return "coalesce(%s || %s || ', which is not ISO 8601, nor an epoch number of the years 1900 to 2200. Give its pattern as parse.timestampFormat, or its unit in parse.formats.', %s)"
                 .formatted(literal(column.name() + " is "), value, missing);
     }
@@ -117,5 +117,10 @@ public final class EventTime {
                         .formatted(literal(column.name() + " is "), column.sql(), Sql.timestamp(watermark));
         long late = context.reject(rows, deadline + " <= " + watermark, Quarantine.Reason.LATE, detail);
         return late == 0 ? rows : "FROM (" + rows + ") WHERE " + deadline + " > " + watermark;
+    }
+
+    /** For the fingerprint of an operator whose state expires by this time. */
+    public Map<String, String> fingerprint() {
+        return Map.of("the watermark's column", spec.column().toLowerCase(Locale.ROOT));
     }
 }

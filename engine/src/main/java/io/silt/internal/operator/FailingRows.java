@@ -31,12 +31,14 @@ public final class FailingRows {
     private final String step;
     private final FallibleQuery query;
     private final Session session;
+    private final boolean mayShrink;
     private final Session.Table numbered;
     private final String failed;
     private final List<Probe> probes;
 
-    /** {@code step} is the query's key in the pipeline file. */
-    public FailingRows(String step, FallibleQuery query, String rows, Session session) {
+    /** {@code step} is the query's key in the pipeline file. With {@code mayShrink}, this can give up on a large batch. */
+    public FailingRows(String step, FallibleQuery query, String rows, Session session, boolean mayShrink) {
+        this.mayShrink = mayShrink;
         this.step = step;
         this.query = query;
         this.session = session;
@@ -152,6 +154,10 @@ public final class FailingRows {
         Optional<String> failure = failure(query.over(some));
         if (failure.isPresent() && first == last) {
             details.put(first, failingExpression(some) + " fails: " + failure.get());
+            // Each takes several statements, and a function that times out commits nothing.
+            if (mayShrink && details.size() > TooManyFailingRows.LIMIT) {
+                throw new TooManyFailingRows();
+            }
         } else if (failure.isPresent()) {
             long middle = (first + last) / 2;
             findByHalving(rows, first, middle, details);

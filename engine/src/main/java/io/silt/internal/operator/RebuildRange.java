@@ -2,14 +2,7 @@ package io.silt.internal.operator;
 
 import static io.silt.internal.sql.Sql.quote;
 
-import io.silt.OutputMode;
-import io.silt.internal.operator.aggregate.Grouping;
-import io.silt.internal.pipeline.TableSpec;
-import io.silt.internal.pipeline.step.AggregationSpec;
-import io.silt.internal.pipeline.step.Steps;
-import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.pipeline.step.WindowSpec;
-import io.silt.internal.plan.QueryPlan;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
 import java.time.Duration;
@@ -23,23 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param reach how long before that time, in microseconds, an input row can lie and still bear on an output row
  */
 public record RebuildRange(String column, @Nullable WindowSpec window, long reach) {
-    public static Optional<RebuildRange> of(TableSpec spec, boolean retracts) {
-        Steps steps = spec.steps();
-        WatermarkSpec watermark = steps.watermark();
-        AggregationSpec aggregation = steps.aggregation();
-        WindowSpec window = aggregation == null ? null : aggregation.window();
-        if (watermark == null
-                || retracts
-                || spec.output().merge() != null
-                || spec.mode() == OutputMode.COMPLETE
-                || (aggregation != null && window == null)) {
-            return Optional.empty();
-        }
-        Duration reach = (window == null ? Duration.ZERO : window.reach())
-                .plus(steps.dedup().isEmpty() ? Duration.ZERO : watermark.delay())
-                .plus(steps.join() == null ? Duration.ZERO : steps.join().within());
-        return Optional.of(
-                new RebuildRange(window == null ? watermark.column() : Grouping.END, window, Micros.of(reach)));
+    /** The same output, on which rows bear that lie further back by some span. */
+    public RebuildRange reaching(Duration further) {
+        return new RebuildRange(column, window, reach + Micros.of(further));
     }
 
     /** A condition on the output: whether a rebuild since a time replaces the row. */
@@ -52,12 +31,12 @@ public record RebuildRange(String column, @Nullable WindowSpec window, long reac
         return window instanceof WindowSpec.Sessions ? Micros.NEVER : Micros.minus(since, reach);
     }
 
-    /** From when a query that reads this output must be rebuilt, if this is from a time. */
-    public long affected(long since, QueryPlan reader) {
+    /** From when a query that reads this output must be rebuilt, if this is from a time. {@code reader} is its own range. */
+    public long affected(long since, Optional<RebuildRange> reader) {
         if (window == null) {
             return since;
         }
-        if (reader.rebuildRange().map(RebuildRange::window).isEmpty() || window instanceof WindowSpec.Sessions) {
+        if (reader.map(RebuildRange::window).isEmpty() || window instanceof WindowSpec.Sessions) {
             return Micros.NEVER;
         }
         return window instanceof WindowSpec.Sliding sliding

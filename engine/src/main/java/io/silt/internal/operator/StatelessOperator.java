@@ -2,9 +2,12 @@ package io.silt.internal.operator;
 
 import io.silt.internal.schema.Schema;
 
-/** A step that treats each row on its own. Its input and output carry {@link Lineage#COLUMN}. */
+/** An operator that treats each row on its own. Its input and output carry {@link Lineage#COLUMN}. */
 public interface StatelessOperator {
     Schema schema();
+
+    /** Whether a column of its input reaches its output unchanged. */
+    boolean passesThrough(String column);
 
     /** Returns a query that gives the same rows however often it runs. */
     String apply(String rows, OperatorContext context);

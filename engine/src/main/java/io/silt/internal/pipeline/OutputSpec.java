@@ -80,4 +80,9 @@ public record OutputSpec(
         return new OutputSpec(
                 mode, merge, trigger, other, path, checkpointLocation, maxStateRows, onError, publish, writer);
     }
+
+    /** Whether user code or a hub gets the batches. Unlike a table, these cannot refuse one that comes twice. */
+    public boolean writesExternally() {
+        return writer != null || publish != null;
+    }
 }

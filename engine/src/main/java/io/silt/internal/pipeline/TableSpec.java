@@ -4,7 +4,10 @@ import io.silt.OutputMode;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.TableReading;
 import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.DedupSpec;
+import io.silt.internal.pipeline.step.StatefulStep;
 import io.silt.internal.pipeline.step.Steps;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -45,7 +48,9 @@ public record TableSpec(String name, SourceSpec from, Steps steps, OutputSpec ou
     }
 
     private static boolean keepsEachRow(Steps steps, OutputSpec output) {
-        return steps.aggregation() == null && steps.join() == null && output.merge() == null && output.writer() == null;
+        return steps.stateful().stream().allMatch(DedupSpec.class::isInstance)
+                && output.merge() == null
+                && output.writer() == null;
     }
 
     /** Whether each row that passes the steps stays in the table, where a late one can be compared with it. */
@@ -66,6 +71,12 @@ public record TableSpec(String name, SourceSpec from, Steps steps, OutputSpec ou
         if (aggregation.window() != null && !watermark) {
             throw origin.invalid("window", "a window lies on the watermark's column. Add 'watermark: {column, delay}'");
         }
+    }
+
+    /** The steps that keep state, in the order in which they run. */
+    public List<StatefulStep> statefulSteps() {
+        return Stream.concat(steps.stateful().stream(), Stream.ofNullable(output.merge()))
+                .toList();
     }
 
     /** The output mode in effect: without an aggregation, update only ever appends. */

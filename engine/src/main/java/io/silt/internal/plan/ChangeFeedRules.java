@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.OutputMode;
 import io.silt.internal.delta.table.ChangeFeed;
 import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.pipeline.step.AggregationSpec;
 import io.silt.internal.pipeline.step.Steps;
 import io.silt.internal.pipeline.step.WindowSpec;
 import io.silt.internal.schema.Schema;
@@ -75,10 +76,12 @@ final class ChangeFeedRules {
                 spec.mode() == OutputMode.APPEND,
                 "aggregate",
                 "in a change feed, a change can come for any group at any time. Set 'outputMode' to update or complete");
-        refuseIf(
-                !steps.dedup().isEmpty() || steps.join() != null,
-                steps.join() == null ? "dedup" : "join",
-                "this step cannot take back a row that the feed deletes. Do it before the table with the feed");
+        steps.stateful()
+                .forEach(
+                        step -> refuseIf(
+                                !(step instanceof AggregationSpec),
+                                step.key(),
+                                "this step cannot take back a row that the feed deletes. Do it before the table with the feed"));
         refuseIf(
                 requireNonNull(steps.aggregation()).window() instanceof WindowSpec.Sessions,
                 "window",

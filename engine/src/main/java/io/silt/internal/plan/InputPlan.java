@@ -4,11 +4,11 @@ import static io.silt.internal.sql.Sql.commas;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.Transform;
-import io.silt.internal.operator.BatchMetrics;
 import io.silt.internal.operator.Binder;
 import io.silt.internal.operator.EventTime;
 import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.RowStream;
 import io.silt.internal.operator.StatelessOperator;
 import io.silt.internal.operator.StreamSchema;
 import io.silt.internal.operator.parse.ParseOperator;
@@ -18,17 +18,16 @@ import io.silt.internal.operator.stateless.ExpectOperator;
 import io.silt.internal.operator.stateless.SqlOperator;
 import io.silt.internal.operator.stateless.TransformOperator;
 import io.silt.internal.pipeline.Origin;
-import io.silt.internal.pipeline.OutputSpec;
-import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.Expectation;
 import io.silt.internal.pipeline.step.ParseSpec;
 import io.silt.internal.pipeline.step.Steps;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.RawTables;
+import io.silt.internal.schema.ReservedColumns;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.source.Source;
 import io.silt.internal.sql.Lineage;
-import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Syntax;
 import io.silt.internal.util.Durations;
 import java.util.ArrayList;
@@ -37,12 +36,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One input of a query, from its source to its event time: the steps that need no state. */
-public final class InputPlan {
+/** One input of a query, from its source to its event time: the operators that need no state. */
+final class InputPlan {
     /** What one batch of the input has become. */
-    public record Result(String rows, Map<Integer, Long> greatestTimes, OperatorContext context) {}
+    record Result(String rows, Map<Integer, Long> greatestTimes, OperatorContext context) {}
 
     private static final Set<String> CLOCKS = Set.of(
             "now",
@@ -85,7 +85,7 @@ public final class InputPlan {
         }
         if (transform != null) {
             TransformOperator step = origin.check("transform", () -> new TransformOperator(transform, current()));
-            clockColumns.removeIf(step::computes);
+            clockColumns.removeIf(column -> !step.passesThrough(column));
             steps.add(step);
         }
         if (!spec.expectations().isEmpty()) {
@@ -126,30 +126,37 @@ public final class InputPlan {
         });
     }
 
-    // Only spares the common case the cost of carrying the metadata; a false match changes no result.
-    public static boolean mayMentionSource(@Nullable String sql) {
-        return sql != null && sql.toLowerCase(Locale.ROOT).contains(Lineage.SOURCE);
-    }
-
     private static boolean mayMentionSource(Steps spec) {
-        AggregationSpec aggregation = spec.aggregation();
-        return mayMentionSource(spec.sql())
-                || (spec.parse() != null && mayMentionSource(spec.parse().where()))
-                || spec.expectations().stream().anyMatch(expectation -> mayMentionSource(expectation.check()))
-                || (aggregation != null
-                        && (mayMentionSource(aggregation.having())
-                                || aggregation.aggregates().values().stream().anyMatch(InputPlan::mayMentionSource)));
+        return Stream.of(
+                        Stream.ofNullable(spec.sql()),
+                        Stream.ofNullable(spec.parse()).map(ParseSpec::where),
+                        spec.expectations().stream().map(Expectation::check),
+                        spec.stateful().stream().flatMap(step -> step.expressions().stream()))
+                .flatMap(expressions -> expressions)
+                .anyMatch(Lineage::mayMentionSource);
     }
 
     private Schema current() {
         return steps.isEmpty() ? source.schema() : steps.get(steps.size() - 1).schema();
     }
 
-    public Schema schema() {
+    Schema schema() {
         return schema;
     }
 
-    public @Nullable EventTime eventTime() {
+    /** What its rows are like, for the first stateful operator. */
+    RowStream output() {
+        boolean mayRepeat = steps.stream().anyMatch(SqlOperator.class::isInstance);
+        return new RowStream(
+                schema,
+                noRows(),
+                eventTime,
+                mayRepeat ? RowStream.Provenance.THIS_BATCH : RowStream.Provenance.ONE_PER_RECORD,
+                schema.columns());
+    }
+
+    @Nullable
+    EventTime eventTime() {
         return eventTime;
     }
 
@@ -165,13 +172,9 @@ public final class InputPlan {
         return Set.copyOf(clockColumns);
     }
 
-    /** Whether a column of the source reaches the end of the feed unchanged. */
+    /** Whether a column of the source reaches the last of these operators' output unchanged. */
     boolean passesThrough(String column) {
-        return source.schema().find(column).isPresent()
-                && steps.stream()
-                        .noneMatch(step -> step instanceof ParseOperator
-                                || (step instanceof SqlOperator sql && !sql.passesThrough(column))
-                                || (step instanceof TransformOperator transform && transform.computes(column)));
+        return source.schema().find(column).isPresent() && steps.stream().allMatch(step -> step.passesThrough(column));
     }
 
     /** The paths, in lower case, of the source's or the parsed fields that a column is made of. */
@@ -180,7 +183,7 @@ public final class InputPlan {
         for (StatelessOperator step : steps) {
             if (step instanceof SqlOperator sql) {
                 fields = sql.fieldsOf(column);
-            } else if (step instanceof TransformOperator transform && transform.computes(column)) {
+            } else if (step instanceof TransformOperator && !step.passesThrough(column)) {
                 fields = List.of();
             }
         }
@@ -188,7 +191,7 @@ public final class InputPlan {
     }
 
     /** A query like the output of the steps so far, without rows. */
-    public String noRows() {
+    private String noRows() {
         String metadata =
                 keepsSource ? ", source: CAST(NULL AS " + source.metadata().sql() + ")" : "";
         return "SELECT *, {row_id: 0::BIGINT, arrival: NULL::TIMESTAMPTZ%s} AS %s FROM (%s)"
@@ -196,46 +199,34 @@ public final class InputPlan {
     }
 
     /**
-     * Runs the steps over a source's rows; null stands for none.
+     * Runs the operators over a source's rows; null stands for none.
      *
+     * @param tooLarge the ids of the rows that go to quarantine before any operator meets them
      * @param timeless whether a row must fare the same whenever it comes
      */
-    Result apply(
-            Source.@Nullable Batch batch,
-            Session session,
-            BatchMetrics metrics,
-            OutputSpec.OnError onError,
-            boolean timeless) {
+    Result apply(Source.@Nullable Batch batch, Set<Long> tooLarge, OperatorContext.Shared shared, boolean timeless) {
         if (batch == null || batch.count() == 0) {
-            return new Result(
-                    noRows(), Map.of(), new OperatorContext(session, metrics, onError, source.schema(), noRows()));
+            return new Result(noRows(), Map.of(), new OperatorContext(shared, source.schema(), noRows(), 0));
         }
-        String sourceRows = batch.rows();
-        OperatorContext context = new OperatorContext(session, metrics, onError, source.schema(), sourceRows);
-        context.size(batch.count());
+        OperatorContext context = new OperatorContext(shared, source.schema(), batch.rows(), batch.count());
         String lineage = keepsSource
                 ? "struct_insert(" + Lineage.COLUMN + ", source := " + Lineage.METADATA + ")"
                 : Lineage.COLUMN;
         String rows = "SELECT %s, %s AS %s FROM (%s)"
-                .formatted(commas(source.schema().columns(), Column::sql), lineage, Lineage.COLUMN, sourceRows);
-        if (source.metadata().find(RawTables.DAMAGE).isPresent()) {
-            String damage = Lineage.METADATA + "." + RawTables.DAMAGE;
-            context.reject(sourceRows, damage + " IS NOT NULL", Quarantine.Reason.MALFORMED, damage);
-            rows += " WHERE " + damage + " IS NULL";
-        }
-        if (source.schema().find(ParseOperator.RESCUED).isPresent()) {
+                .formatted(
+                        commas(source.schema().columns(), Column::sql),
+                        lineage,
+                        Lineage.COLUMN,
+                        usable(batch.rows(), tooLarge, context));
+        if (source.schema().find(ReservedColumns.RESCUED).isPresent()) {
             context.rescuedIn(rows);
             // A table's own column was counted when that table was written.
             if (source.metadata().find(RawTables.DAMAGE).isPresent()) {
-                metrics.rescue(RescuedFields.count(rows, session));
+                context.metrics().rescue(RescuedFields.count(rows, context.session()));
             }
         }
         for (StatelessOperator step : steps) {
             rows = step.apply(rows, context);
-            if (step instanceof ParseOperator) {
-                context.rescuedIn(rows);
-                metrics.rescue(RescuedFields.count(rows, session));
-            }
         }
         if (eventTime == null) {
             return new Result(rows, Map.of(), context);
@@ -243,5 +234,25 @@ public final class InputPlan {
         EventTime.Checked checked = eventTime.check(
                 rows, context, timeless ? Durations.LONGEST : eventTime.spec().maxFuture());
         return new Result(checked.rows(), checked.greatest(), context);
+    }
+
+    /** Rejects the rows that are too large, and those that only stand for the damaged part of a file. */
+    private String usable(String sourceRows, Set<Long> tooLarge, OperatorContext context) {
+        String rows = sourceRows;
+        if (!tooLarge.isEmpty()) {
+            String isTooLarge = Lineage.ROW + " IN " + tooLarge;
+            context.reject(
+                    rows,
+                    isTooLarge,
+                    Quarantine.Reason.TOO_LARGE,
+                    "'The steps run out of memory on this event alone. Replay it with a higher SILT_MEMORY_LIMIT and Java heap.'");
+            rows = "FROM (" + rows + ") WHERE NOT " + isTooLarge;
+        }
+        if (source.metadata().find(RawTables.DAMAGE).isPresent()) {
+            String damage = Lineage.METADATA + "." + RawTables.DAMAGE;
+            context.reject(rows, damage + " IS NOT NULL", Quarantine.Reason.MALFORMED, damage);
+            rows = "FROM (" + rows + ") WHERE " + damage + " IS NULL";
+        }
+        return rows;
     }
 }

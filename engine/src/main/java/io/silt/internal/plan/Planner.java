@@ -156,16 +156,16 @@ public final class Planner implements Lookups {
             register(new PlannedTable(
                     spec.name(),
                     delta,
-                    shapeOf(RawTables.EVENTS, Set.of()),
+                    streamSchemaOf(RawTables.EVENTS, Set.of()),
                     new PlannedTable.Writer(spec, null, Map.of(), List.of())));
         } else {
             PlannedTable.Writer writer = planQuery(spec, session);
             QueryPlan plan = requireNonNull(writer.plan());
-            register(new PlannedTable(spec.name(), delta, shapeOf(plan.schema(), plan.clockColumns()), writer));
+            register(new PlannedTable(spec.name(), delta, streamSchemaOf(plan.schema(), plan.clockColumns()), writer));
             register(new PlannedTable(
                     spec.name() + TableSpec.QUARANTINE_SUFFIX,
                     open(layout.quarantine(spec)),
-                    shapeOf(Quarantine.SCHEMA, Set.of()),
+                    streamSchemaOf(Quarantine.SCHEMA, Set.of()),
                     null));
         }
         planning.removeLast();
@@ -175,13 +175,13 @@ public final class Planner implements Lookups {
         tables.put(key(table.name()), table);
     }
 
-    private static StreamSchema shapeOf(Schema schema, Set<String> clockColumns) {
+    private static StreamSchema streamSchemaOf(Schema schema, Set<String> clockColumns) {
         return new StreamSchema(schema, TableSource.metadataOf(schema), clockColumns);
     }
 
-    private StreamSchema shapeOf(TableSpec spec, SourceSpec.FromFiles files, int place, Session session) {
+    private StreamSchema streamSchemaOf(TableSpec spec, SourceSpec.FromFiles files, int place, Session session) {
         if (files.isText()) {
-            return shapeOf(RawTables.FILES, Set.of(key(RawTables.INGESTED_TIME)));
+            return streamSchemaOf(RawTables.FILES, Set.of(key(RawTables.INGESTED_TIME)));
         }
         if (files.format() == SourceSpec.FromFiles.Format.AVRO) {
             return new StreamSchema(RawTables.EVENTS, RawTables.CAPTURE_METADATA, Set.of());
@@ -200,39 +200,43 @@ public final class Planner implements Lookups {
         return requireNonNull(fileColumns.get(key(table) + "/" + place));
     }
 
-    /** The shape of {@code from}. Adds the tables among its sources to {@code streams}. */
+    /** The schema of {@code from}. Adds the tables among its sources to {@code streams}. */
     private StreamSchema planFrom(TableSpec spec, Map<String, PlannedTable> streams, Session session) {
-        List<StreamSchema> shapes = new ArrayList<>();
-        for (SourceSpec part : spec.from().parts()) {
-            int place = shapes.size();
-            if (part instanceof SourceSpec.FromFiles files) {
-                shapes.add(spec.origin().check("from.files.path", () -> shapeOf(spec, files, place, session)));
-                fileColumns.put(
-                        key(spec.name()) + "/" + place, shapes.get(place).schema());
-            } else {
-                SourceSpec.FromTable from = (SourceSpec.FromTable) part;
-                PlannedTable table = stream(from, session);
-                streams.put(QueryPlan.from(place), table);
-                shapes.add(
-                        from.reading().changeFeed()
-                                ? shapeOf(
-                                        table.streamSchema().schema().plus(ChangeFeed.COLUMNS.columns()),
-                                        table.streamSchema().clockColumns())
-                                : table.streamSchema());
-            }
+        List<StreamSchema> schemas = new ArrayList<>();
+        for (SourceSpec.Direct part : spec.from().directParts()) {
+            int place = schemas.size();
+            schemas.add(part.accept(new SourceSpec.Direct.Visitor<StreamSchema>() {
+                @Override
+                public StreamSchema table(SourceSpec.FromTable from) {
+                    PlannedTable table = stream(from, session);
+                    streams.put(QueryPlan.from(place), table);
+                    StreamSchema rows = table.streamSchema();
+                    return from.reading().changeFeed()
+                            ? streamSchemaOf(rows.schema().plus(ChangeFeed.COLUMNS.columns()), rows.clockColumns())
+                            : rows;
+                }
+
+                @Override
+                public StreamSchema files(SourceSpec.FromFiles files) {
+                    StreamSchema rows =
+                            spec.origin().check("from.files.path", () -> streamSchemaOf(spec, files, place, session));
+                    fileColumns.put(key(spec.name()) + "/" + place, rows.schema());
+                    return rows;
+                }
+            }));
         }
-        if (shapes.size() > 1
+        if (schemas.size() > 1
                 && spec.steps().parse() != null
-                && shapes.stream()
+                && schemas.stream()
                         .anyMatch(streamSchema ->
                                 streamSchema.schema().find(RawTables.BODY).isEmpty())) {
             throw new IllegalArgumentException(
                     "'parse' needs a column 'body' in every source. Parse the raw ones in a table of their own, and list that");
         }
         return new StreamSchema(
-                UnionSource.byName(shapes.stream().map(StreamSchema::schema).toList()),
-                UnionSource.byName(shapes.stream().map(StreamSchema::metadata).toList()),
-                shapes.stream()
+                UnionSource.byName(schemas.stream().map(StreamSchema::schema).toList()),
+                UnionSource.byName(schemas.stream().map(StreamSchema::metadata).toList()),
+                schemas.stream()
                         .flatMap(streamSchema -> streamSchema.clockColumns().stream())
                         .collect(toSet()));
     }
@@ -244,10 +248,10 @@ public final class Planner implements Lookups {
         JoinSpec join = spec.steps().join();
         if (join != null) {
             streams.put(
-                    QueryPlan.JOIN,
+                    JoinSpec.INPUT,
                     spec.origin().check("join.table", () -> stream(new SourceSpec.FromTable(join.table()), session)));
             inputs.put(
-                    QueryPlan.JOIN, requireNonNull(streams.get(QueryPlan.JOIN)).streamSchema());
+                    JoinSpec.INPUT, requireNonNull(streams.get(JoinSpec.INPUT)).streamSchema());
         }
 
         List<PlannedTable> lookups = new ArrayList<>();
@@ -292,7 +296,7 @@ public final class Planner implements Lookups {
             return new PlannedTable(
                     table.name(),
                     table.delta(),
-                    shapeOf(table.delta().metadata(then).schema(), Set.of()),
+                    streamSchemaOf(table.delta().metadata(then).schema(), Set.of()),
                     null);
         }
         TableSpec writer = table.writer() == null ? null : table.writer().spec();
@@ -319,7 +323,7 @@ public final class Planner implements Lookups {
                 .findFirst()
                 .map(spec -> find(spec.name(), false, session))
                 .orElseGet(() -> new PlannedTable(
-                        location.toString(), open(location), shapeOf(schemaOf(open(location)), Set.of()), null));
+                        location.toString(), open(location), streamSchemaOf(schemaOf(open(location)), Set.of()), null));
     }
 
     private PlannedTable find(String name, boolean orStored, Session session) {
@@ -349,7 +353,7 @@ public final class Planner implements Lookups {
             return Optional.empty();
         }
         DeltaTable delta = open(layout.table(name));
-        PlannedTable table = new PlannedTable(name, delta, shapeOf(schemaOf(delta), Set.of()), null);
+        PlannedTable table = new PlannedTable(name, delta, streamSchemaOf(schemaOf(delta), Set.of()), null);
         register(table);
         return Optional.of(table);
     }

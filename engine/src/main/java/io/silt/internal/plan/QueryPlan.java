@@ -1,32 +1,19 @@
 package io.silt.internal.plan;
 
-import static io.silt.internal.sql.Sql.commas;
 import static java.util.Objects.requireNonNull;
 
-import io.silt.OutputMode;
 import io.silt.internal.checkpoint.StateTable;
-import io.silt.internal.operator.BatchContext;
 import io.silt.internal.operator.BatchMetrics;
 import io.silt.internal.operator.Binder;
-import io.silt.internal.operator.Fingerprint;
 import io.silt.internal.operator.OperatorContext;
-import io.silt.internal.operator.OperatorOutput;
+import io.silt.internal.operator.OperatorState;
 import io.silt.internal.operator.RebuildRange;
+import io.silt.internal.operator.RowStream;
+import io.silt.internal.operator.StatefulOperator;
 import io.silt.internal.operator.StreamSchema;
-import io.silt.internal.operator.aggregate.AggregateOperator;
-import io.silt.internal.operator.aggregate.Grouping;
-import io.silt.internal.operator.stateful.DedupOperator;
-import io.silt.internal.operator.stateful.JoinOperator;
-import io.silt.internal.operator.stateful.MergeOperator;
-import io.silt.internal.operator.stateless.KeyCheck;
-import io.silt.internal.operator.stateless.PartitionCheck;
+import io.silt.internal.operator.TooManyFailingRows;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.TableSpec;
-import io.silt.internal.pipeline.source.SourceSpec;
-import io.silt.internal.pipeline.step.AggregationSpec;
-import io.silt.internal.pipeline.step.JoinSpec;
-import io.silt.internal.pipeline.step.MergeSpec;
-import io.silt.internal.pipeline.step.Steps;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
@@ -34,10 +21,7 @@ import io.silt.internal.schema.Schema;
 import io.silt.internal.source.Source;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;
-import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Json;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,92 +31,41 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
-/** A table's steps, checked against their inputs and ready to run on any session. */
+/**
+ * A table's steps, checked against their inputs and ready to run on any session: the stateless operators of each input,
+ * and then one chain of stateful operators.
+ */
 public final class QueryPlan {
     /** The input that {@code from} names. */
     public static final String FROM = "from";
-    /** The second stream of a join. */
-    public static final String JOIN = "join";
 
-    private static final int LARGE_BATCH = 20_000;
     private static final Pattern FORBIDDEN_IN_NAME = Pattern.compile("[ ,;{}()\n\t=]|^$");
 
     private final TableSpec spec;
+    private final InputPlan from;
+    private final OperatorChain chain;
     private final Map<String, InputPlan> inputPlans = new LinkedHashMap<>();
-    private final @Nullable DedupOperator dedup;
-    private final @Nullable JoinOperator join;
-    private final @Nullable AggregateOperator aggregation;
-    private final @Nullable MergeOperator merge;
-    private final List<KeyCheck> keyChecks = new ArrayList<>();
-    private final Schema streamSchema;
     private final boolean retracts;
-    private final Schema schema;
 
     /** The name of a source, by its place in {@code from}. */
     public static String from(int place) {
         return place == 0 ? FROM : FROM + (place + 1);
     }
 
-    /** Plans a table over the shapes of {@link #FROM} and, for a join, {@link #JOIN}. */
+    /** Plans a table over its inputs: {@link #FROM}, and any that a step names. */
     public QueryPlan(TableSpec spec, Map<String, StreamSchema> inputs, Binder binder) {
+        StreamSchema source = requireNonNull(inputs.get(FROM));
         this.spec = spec;
-        Steps steps = spec.steps();
-        Origin origin = spec.origin();
-        InputPlan from = new InputPlan(requireNonNull(inputs.get(FROM)), steps, origin, "watermark", binder);
+        this.from = new InputPlan(source, spec.steps(), spec.origin(), "watermark", binder);
+        this.retracts = ChangeFeedRules.retracts(spec, source.schema(), from, binder.syntax());
+        this.chain = new OperatorChain(spec, from, inputs, binder, retracts);
         inputPlans.put(FROM, from);
-        this.retracts =
-                ChangeFeedRules.retracts(spec, requireNonNull(inputs.get(FROM)).schema(), from, binder.syntax());
-        this.dedup = steps.dedup().isEmpty()
-                ? null
-                : origin.check(
-                        "dedup",
-                        () -> new DedupOperator(steps.dedup(), from.schema(), from.eventTime(), steps.sql() == null));
-
-        JoinSpec joinSpec = steps.join();
-        AggregateOperator.Input stream = new AggregateOperator.Input(
-                from.schema(), from.noRows(), from.eventTime(), 0, from.keepsSource(), retracts);
-        if (joinSpec == null) {
-            this.join = null;
-        } else {
-            Steps.Builder timeOnly = new Steps.Builder();
-            timeOnly.watermark(joinSpec.watermark());
-            InputPlan second =
-                    new InputPlan(requireNonNull(inputs.get(JOIN)), timeOnly.build(), origin, "join.watermark", binder);
-            inputPlans.put(JOIN, second);
-            JoinOperator bound = origin.check("join", () -> new JoinOperator(joinSpec, from, second));
-            Schema joined = origin.check("join", bound::schema);
-            this.join = bound;
-            stream = new AggregateOperator.Input(
-                    joined,
-                    "SELECT *, " + Lineage.start("0", "NULL::TIMESTAMPTZ") + " FROM (" + joined.emptyQuery() + ")",
-                    from.eventTime(),
-                    bound.lag(),
-                    false,
-                    false);
-        }
-        this.aggregation = steps.aggregation() == null
-                ? null
-                : new AggregateOperator(steps.aggregation(), spec.mode(), stream, binder, origin);
-        this.streamSchema = stream.schema();
-        MergeSpec merging = spec.output().merge();
-        this.merge = merging == null ? null : new MergeOperator(merging, results(), binder, origin);
-        this.schema = merge == null ? results() : merge.schema();
-        if (dedup != null) {
-            keyChecks.add(new KeyCheck("dedup", dedup.keys(), from::fieldsOf));
-        }
-        if (merge != null
-                && aggregation == null
-                && from.schema().columns().containsAll(merge.keys().columns())) {
-            keyChecks.add(new KeyCheck("merge", merge.keys(), from::fieldsOf));
-        }
+        inputPlans.putAll(chain.sideInputs());
         requireStorableNames(
-                schema, origin, aggregation != null ? "aggregate" : steps.sql() != null ? "sql" : "parse.columns");
-    }
-
-    private Schema results() {
-        return aggregation == null ? streamSchema : aggregation.schema();
+                schema(),
+                spec.origin(),
+                !keepsRows() ? "aggregate" : spec.steps().sql() != null ? "sql" : "parse.columns");
     }
 
     private static void requireStorableNames(DataType type, Origin origin, String key) {
@@ -155,47 +88,62 @@ public final class QueryPlan {
         }
     }
 
+    public RowStream output() {
+        return chain.output();
+    }
+
     public Schema schema() {
-        return schema;
+        return output().schema();
+    }
+
+    /** Whether each row of the output stems from one row of the input, and does not sum up several. */
+    public boolean keepsRows() {
+        return chain.output().provenance() != RowStream.Provenance.NONE;
     }
 
     /** The output columns, in lower case, that hold nothing but the time of processing. */
     public Set<String> clockColumns() {
-        return aggregation == null ? requireNonNull(inputPlans.get(FROM)).clockColumns() : Set.of();
+        return keepsRows() ? from.clockColumns() : Set.of();
     }
 
-    /** In update mode and for a merge, the columns that identify a row of the table. */
-    public Schema keys() {
-        return merge == null ? requireNonNull(aggregation).keys() : merge.identity();
-    }
-
+    /** Whether it aggregates a change feed, and takes back the rows that the feed deletes. */
     public boolean retracts() {
         return retracts;
     }
 
     /** How far its output can trail the watermark, in microseconds. */
-    public long lag() {
-        return join == null ? 0 : join.lag();
+    public long watermarkLag() {
+        return chain.watermarkLag();
     }
 
     /** Empty unless the output can be rebuilt from some time on. */
     public Optional<RebuildRange> rebuildRange() {
-        return RebuildRange.of(spec, retracts);
+        Optional<RebuildRange> range = Optional.ofNullable(spec.steps().watermark())
+                .map(watermark -> new RebuildRange(watermark.column(), null, 0));
+        for (StatefulOperator operator : chain.operators()) {
+            range = range.flatMap(operator::rebuildRange);
+        }
+        return range;
+    }
+
+    /** The state of all its operators. */
+    public List<OperatorState> state() {
+        return chain.operators().stream()
+                .flatMap(operator -> operator.state().stream())
+                .toList();
+    }
+
+    public List<OperatorState> state(OperatorState.Role role) {
+        return state().stream().filter(state -> state.role() == role).toList();
     }
 
     public List<StateTable> stateTables() {
-        List<StateTable> tables = new ArrayList<>(join == null ? List.of() : join.stateTables());
-        Optional.ofNullable(dedup).map(DedupOperator::state).ifPresent(tables::add);
-        Optional.ofNullable(aggregation).map(AggregateOperator::state).ifPresent(tables::add);
-        Optional.ofNullable(merge).map(MergeOperator::state).ifPresent(tables::add);
-        return tables;
+        return state().stream().map(OperatorState::table).toList();
     }
 
-    /** The state of the groups, if they are in the table while they still change. */
-    public Optional<StateTable> writtenGroups() {
-        return Optional.ofNullable(aggregation)
-                .filter(any -> spec.mode() != OutputMode.APPEND)
-                .map(AggregateOperator::state);
+    /** What the user can do when the state passes {@code maxStateRows}. Only a plan with state has an answer. */
+    public String stateLimitRemedy() {
+        return chain.operators().get(chain.operators().size() - 1).stateLimitRemedy();
     }
 
     /** The watermark of each input that has one. */
@@ -216,36 +164,20 @@ public final class QueryPlan {
 
     /** Whether a column of the source is written unchanged, row for row. */
     public boolean passesThrough(String column) {
-        return aggregation == null && requireNonNull(inputPlans.get(FROM)).passesThrough(column);
+        return keepsRows() && from.passesThrough(column);
     }
 
     /** Whether, with rows in these state tables, some output still waits for the watermark. */
     public boolean withholdsRows(Set<String> stateTables) {
-        JoinSpec joined = spec.steps().join();
-        return (spec.mode() == OutputMode.APPEND && stateTables.contains(Grouping.STATE))
-                || (joined != null
-                        && joined.type() == JoinSpec.Type.LEFT
-                        && stateTables.contains(JoinOperator.LEFT_STATE));
+        return state(OperatorState.Role.PENDING_OUTPUT).stream()
+                .anyMatch(state -> stateTables.contains(state.table().name()));
     }
 
     /** What the state's meaning depends on, by aspect. */
     public Map<String, String> fingerprint() {
         Map<String, String> fingerprint =
                 new TreeMap<>(Map.of("outputMode", spec.mode().name().toLowerCase(Locale.ROOT)));
-        WatermarkSpec watermark = spec.steps().watermark();
-        AggregationSpec grouping = spec.steps().aggregation();
-        if (watermark != null && (dedup != null || join != null || (grouping != null && grouping.window() != null))) {
-            fingerprint.put("the watermark's column", watermark.column().toLowerCase(Locale.ROOT));
-        }
-        if (dedup != null) {
-            fingerprint.put("dedup", Fingerprint.of(dedup.keys().columns()));
-        }
-        if (join != null) {
-            fingerprint.put("join", join.describe());
-        }
-        if (aggregation != null) {
-            aggregation.describe(fingerprint);
-        }
+        chain.operators().forEach(operator -> fingerprint.putAll(operator.fingerprint()));
         if (retracts) {
             // A row must be taken back as it was counted.
             fingerprint.put(
@@ -256,137 +188,33 @@ public final class QueryPlan {
                                     .orElse(""),
                             spec.steps().expectations())));
         }
-        if (merge != null) {
-            fingerprint.put("merge", merge.describe());
-        }
         return fingerprint;
     }
 
-    /** Runs the steps that need no state over the rows of each input that has any. */
-    public Run start(Map<String, Source.Batch> inputs, Session session) {
-        return new Run(inputs, session);
+    /** Starts a batch that takes every row, and is never retried with fewer. */
+    public PlanRun applyStateless(Map<String, Source.Batch> inputs, Session session) {
+        return applyStateless(inputs, Map.of(), false, session);
     }
 
-    /** One batch. It has two halves, since the new watermark depends on the first and the second on it. */
-    public final class Run {
-        private final BatchMetrics metrics = new BatchMetrics();
-        private final Map<String, InputPlan.Result> fed = new LinkedHashMap<>();
-
-        private final boolean large;
-
-        private Run(Map<String, Source.Batch> inputs, Session session) {
-            this.large = inputs.values().stream().anyMatch(batch -> batch.count() >= LARGE_BATCH);
-
-            inputPlans.forEach((input, inputPlan) -> fed.put(
-                    input,
-                    inputPlan.apply(
-                            inputs.get(input), session, metrics, spec.output().onError(), retracts)));
-
-            Optional.ofNullable(fed.get(JOIN))
-                    .ifPresent(second -> second.context().isSideInput());
-        }
-
-        /** The greatest sound event time of an input, in microseconds and by the number of its source. */
-        public Map<Integer, Long> greatestTimes(String input) {
-            return requireNonNull(fed.get(input)).greatestTimes();
-        }
-
-        public OperatorOutput finish(BatchContext batch) {
-            InputPlan.Result from = requireNonNull(fed.get(FROM));
-            OperatorContext context = from.context();
-            String rows = PartitionCheck.apply(from.rows(), partitionColumns(true), context);
-            for (KeyCheck check : keyChecks) {
-                rows = check.apply(rows, context);
+    /**
+     * Starts a batch, by running the stateless operators over the rows of each input that has any.
+     *
+     * @param tooLarge by input, the ids of the rows that go straight to quarantine
+     * @param mayShrink whether this can ask for a smaller batch, with {@link TooManyFailingRows}
+     */
+    public PlanRun applyStateless(
+            Map<String, Source.Batch> inputs, Map<String, Set<Long>> tooLarge, boolean mayShrink, Session session) {
+        OperatorContext.Shared shared = new OperatorContext.Shared(
+                session, new BatchMetrics(), spec.output().onError(), mayShrink);
+        Map<String, InputPlan.Result> results = new LinkedHashMap<>();
+        inputPlans.forEach((name, input) -> {
+            InputPlan.Result result =
+                    input.apply(inputs.get(name), tooLarge.getOrDefault(name, Set.of()), shared, retracts);
+            if (!name.equals(FROM)) {
+                result.context().rejected().areOfSideInput();
             }
-            if (dedup != null) {
-                rows = dedup.apply(rows, batch, context, batch.replays() && spec.keepsEachRow());
-            }
-            if (join != null) {
-                rows = join.apply(rows, context, requireNonNull(fed.get(JOIN)), batch);
-            }
-            OperatorContext afterState = dedup == null && join == null ? context : context.derived(streamSchema);
-            if (aggregation != null) {
-                OperatorOutput groups = aggregation.apply(asPartitioned(rows, streamSchema), batch, afterState);
-                OperatorContext ofGroups = context.derived(results());
-                String storable = PartitionCheck.apply(groups.rows(), partitionColumns(false), ofGroups);
-                return merge == null
-                        ? new OperatorOutput(storable, groups.touched(), groups.isNone())
-                        : merge.apply(numbered(storable, "", context.session()), batch, ofGroups);
-            }
-            rows = PartitionCheck.apply(rows, partitionColumns(false), afterState);
-            if (merge != null) {
-                return merge.apply(
-                        join == null
-                                ? asPartitioned(rows, streamSchema)
-                                : numbered(rows, "ORDER BY " + Lineage.ORDER, context.session()),
-                        batch,
-                        afterState);
-            }
-            // Written in order of arrival, so that "first" means the same to the tables that follow.
-            return new OperatorOutput(
-                    isInOrder(rows, context.session()) ? rows : "FROM (" + rows + ") ORDER BY " + Lineage.ORDER, null);
-        }
-
-        /** The partition columns that the first input already has, or the others, which a step with state computes. */
-        private List<Column> partitionColumns(boolean ofInput) {
-            Schema input = requireNonNull(inputPlans.get(FROM)).schema();
-            AggregationSpec grouping = spec.steps().aggregation();
-            return spec.output().table().partitionBy().stream()
-                    .flatMap(name -> results().find(name).stream())
-                    .filter(column -> ofInput
-                            == (grouping == null
-                                    ? input.find(column.name()).isPresent()
-                                    : join == null
-                                            && grouping.groupBy().stream().anyMatch(column.name()::equalsIgnoreCase)))
-                    .toList();
-        }
-
-        // A sort copies every column, which in a large batch costs far more than a look at the order.
-        private boolean isInOrder(String rows, Session session) {
-            if (spec.from() instanceof SourceSpec.FromFiles && spec.steps().equals(Steps.NONE)) {
-                return true;
-            }
-            return large
-                    && join == null
-                    && session.number(
-                                    "SELECT 1 FROM (SELECT %1$s AS a, %2$s AS r, lag(%1$s) OVER () AS a0, lag(%2$s) OVER () AS r0 FROM (%3$s)) WHERE a < a0 OR (a = a0 AND r < r0) LIMIT 1"
-                                            .formatted(Lineage.ARRIVAL, Lineage.ROW, rows))
-                            .isEmpty();
-        }
-
-        /** Gives rows that a step with state has made an order of arrival. */
-        private String numbered(String rows, String order, Session session) {
-            return session.materialize("SELECT %s, %s FROM (%s)"
-                            .formatted(
-                                    results().casts(),
-                                    Lineage.start("row_number() OVER (" + order + ")", "NULL::TIMESTAMPTZ"),
-                                    asPartitioned(rows, results())))
-                    .query();
-        }
-
-        /** Delta stores an empty partition value as null, so the two must be one key from the start. */
-        private String asPartitioned(String rows, Schema columns) {
-            List<Column> texts = spec.output().table().partitionBy().stream()
-                    .flatMap(name -> columns.find(name).stream())
-                    .filter(column -> column.type() == DataType.Primitive.STRING)
-                    .toList();
-            return texts.isEmpty()
-                    ? rows
-                    : "SELECT * REPLACE (%s) FROM (%s)"
-                            .formatted(
-                                    commas(texts, column -> "nullif(%1$s, '') AS %1$s".formatted(column.sql())), rows);
-        }
-
-        /** A query for the rejected rows; empty if there are none. */
-        public Optional<String> quarantined(Instant now) {
-            List<String> queries = fed.values().stream()
-                    .flatMap(input -> input.context().quarantined(now))
-                    .toList();
-            return queries.isEmpty() ? Optional.empty() : Optional.of(Sql.unionAll(queries));
-        }
-
-        public BatchMetrics metrics() {
-            return metrics;
-        }
+            results.put(name, result);
+        });
+        return new PlanRun(spec, chain, shared, results);
     }
 }

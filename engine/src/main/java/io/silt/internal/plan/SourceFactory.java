@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.TableReading;
+import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
@@ -16,7 +17,6 @@ import io.silt.internal.source.UnionSource;
 import io.silt.internal.source.file.FileSource;
 import io.silt.internal.source.table.TableSource;
 import io.silt.internal.storage.Location;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -47,28 +47,12 @@ public final class SourceFactory {
 
     /** New sources, by input. {@code isDrained} answers for the table of a name. */
     public Map<String, Source> open(BatchLimits limits, Predicate<String> isDrained) {
-        List<SourceSpec> parts = writer.spec().from().parts();
+        List<SourceSpec.Direct> parts = writer.spec().from().directParts();
         BatchLimits share = limits.sharedBy(parts.size())
                 .weighedBy(RowWeight.before(writer.spec().steps().parse()));
-        List<UnionSource.Member> members = new ArrayList<>();
-        for (int i = 0; i < parts.size(); i++) {
-            PlannedTable upstream = writer.streams().get(QueryPlan.from(i));
-            members.add(
-                    parts.get(i) instanceof SourceSpec.FromFiles files
-                            ? new UnionSource.Member(
-                                    new FileSource(
-                                            layout.inbox(writer.spec(), files),
-                                            files,
-                                            planner.fileColumns(table.name(), i),
-                                            share),
-                                    false,
-                                    () -> true)
-                            : new UnionSource.Member(
-                                    stream(QueryPlan.from(i), ((SourceSpec.FromTable) parts.get(i)).reading(), share),
-                                    isLive(requireNonNull(upstream)),
-                                    () -> isDrained.test(
-                                            requireNonNull(upstream).writtenBy())));
-        }
+        List<UnionSource.Member> members = IntStream.range(0, parts.size())
+                .mapToObj(place -> parts.get(place).accept(opener(place, share, isDrained)))
+                .toList();
         WatermarkSpec watermark = writer.spec().steps().watermark();
         Map<String, Source> sources = new LinkedHashMap<>();
         sources.put(
@@ -80,10 +64,35 @@ public final class SourceFactory {
                                 new UnionSource.Pacing(
                                         watermark == null ? null : watermark.idle(),
                                         watermark == null && feedsWatermark)));
-        if (writer.streams().containsKey(QueryPlan.JOIN)) {
-            sources.put(QueryPlan.JOIN, stream(QueryPlan.JOIN, TableReading.PLAIN, limits));
+        if (writer.streams().containsKey(JoinSpec.INPUT)) {
+            sources.put(JoinSpec.INPUT, stream(JoinSpec.INPUT, TableReading.PLAIN, limits));
         }
         return sources;
+    }
+
+    private SourceSpec.Direct.Visitor<UnionSource.Member> opener(
+            int place, BatchLimits limits, Predicate<String> isDrained) {
+        return new SourceSpec.Direct.Visitor<>() {
+            @Override
+            public UnionSource.Member table(SourceSpec.FromTable from) {
+                PlannedTable upstream = upstream(place);
+                return new UnionSource.Member(
+                        stream(QueryPlan.from(place), from.reading(), limits),
+                        isLive(upstream),
+                        () -> isDrained.test(upstream.writtenBy()));
+            }
+
+            @Override
+            public UnionSource.Member files(SourceSpec.FromFiles files) {
+                Source source = new FileSource(
+                        layout.inbox(writer.spec(), files), files, planner.fileColumns(table.name(), place), limits);
+                return new UnionSource.Member(source, false, () -> true);
+            }
+        };
+    }
+
+    private PlannedTable upstream(int place) {
+        return requireNonNull(writer.streams().get(QueryPlan.from(place)));
     }
 
     private Source stream(String input, TableReading reading, BatchLimits limits) {
@@ -102,22 +111,30 @@ public final class SourceFactory {
 
     /** What the table reads, in words that stay the same as long as its positions keep their meaning. */
     public String identity() {
-        Location checkpoint = layout.checkpoint(writer.spec());
-        List<SourceSpec> parts = writer.spec().from().parts();
+        List<SourceSpec.Direct> parts = writer.spec().from().directParts();
         return IntStream.range(0, parts.size())
-                .mapToObj(i -> {
-                    if (parts.get(i) instanceof SourceSpec.FromFiles files) {
-                        return (files.isText() ? "" : files.format() + " ") + "files in "
-                                + checkpoint.routeTo(
-                                        layout.inbox(writer.spec(), files).folder());
-                    }
-                    PlannedTable from = requireNonNull(writer.streams().get(QueryPlan.from(i)));
-                    return (writer.spec().reading().changeFeed() ? "the changes of table " : "table ")
-                            + (TableSpec.isName(from.name())
-                                    ? from.name().toLowerCase(Locale.ROOT)
-                                    : checkpoint.routeTo(from.delta().location()));
-                })
+                .mapToObj(place -> parts.get(place).accept(identifier(place)))
                 .collect(joining(" and "));
+    }
+
+    private SourceSpec.Direct.Visitor<String> identifier(int place) {
+        Location checkpoint = layout.checkpoint(writer.spec());
+        return new SourceSpec.Direct.Visitor<>() {
+            @Override
+            public String table(SourceSpec.FromTable from) {
+                PlannedTable upstream = upstream(place);
+                return (from.reading().changeFeed() ? "the changes of table " : "table ")
+                        + (TableSpec.isName(upstream.name())
+                                ? upstream.name().toLowerCase(Locale.ROOT)
+                                : checkpoint.routeTo(upstream.delta().location()));
+            }
+
+            @Override
+            public String files(SourceSpec.FromFiles files) {
+                return (files.isText() ? "" : files.format() + " ") + "files in "
+                        + checkpoint.routeTo(layout.inbox(writer.spec(), files).folder());
+            }
+        };
     }
 
     /** The column of an input whose order suits every watermark that the rows will meet, if there is one. */
@@ -133,12 +150,12 @@ public final class SourceFactory {
 
     /** For each watermark from a table on, its column in the input; empty where a step computes it. */
     private Stream<Optional<String>> eventTimes(PlannedTable reader, String stream) {
-        String input = stream.equals(QueryPlan.JOIN) ? stream : QueryPlan.FROM;
+        String input = stream.equals(JoinSpec.INPUT) ? stream : QueryPlan.FROM;
         PlannedTable.Writer its = requireNonNull(reader.writer());
         QueryPlan plan = requireNonNull(its.plan());
         Stream<Optional<String>> own =
                 plan.watermarks().containsKey(input) ? Stream.of(plan.sourceEventTime(input)) : Stream.empty();
-        if (its.spec().steps().aggregation() != null) {
+        if (!plan.keepsRows()) {
             return own;
         }
         return Stream.concat(

@@ -7,6 +7,7 @@ import io.silt.internal.admin.Dependents;
 import io.silt.internal.admin.Erasure;
 import io.silt.internal.admin.Maintenance;
 import io.silt.internal.admin.QuarantineReplay;
+import io.silt.internal.admin.QueryRepairs;
 import io.silt.internal.admin.Refresh;
 import io.silt.internal.execution.Failures;
 import io.silt.internal.execution.IngestRunner;
@@ -160,7 +161,7 @@ public final class PipelineAdmin {
                 .orElseThrow(() -> new InvalidPipelineException(name + " takes every event, so it has no quarantine."));
         return scheduler.exclusively(() -> Failures.naming(
                 name,
-                () -> runner.repairs()
+                () -> new QueryRepairs(runner)
                         .replay(
                                 planner.planned(name + TableSpec.QUARANTINE_SUFFIX)
                                         .delta(),

@@ -67,7 +67,7 @@ final class LiveRun {
                 .filter(runner -> failing.getOrDefault(runner, new Backoff()).isOver())
                 .toList();
         List<TableRunner> due = tried.stream()
-                .filter(runner -> interrupted.contains(runner) || Scheduler.isDue(runner, failures))
+                .filter(runner -> interrupted.contains(runner) || Scheduler.fireTrigger(runner, failures))
                 .toList();
         TriggerRun run = new TriggerRun(due, TriggerRun.Occasion.TRIGGERED, stop)
                 .without(runners.stream()

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
@@ -26,21 +27,19 @@ final class ParallelBatches {
     private boolean backlog;
     private boolean ended;
 
-    /** Runs a stage's step or starts it. Empty if its result is yet to come. */
+    /** Runs a table's batch or starts it. Returns whether it committed one; empty if that is yet to be known. */
     Optional<Boolean> runBatch(TableRunner runner, boolean endFixed) {
         if (!backlog) {
-            boolean stepped = runner.runBatch();
-            backlog = stepped
-                    && runner.lastBatchRows() >= BACKLOG_ROWS
-                    && Runtime.getRuntime().availableProcessors() > 1;
-            return Optional.of(stepped);
+            OptionalLong rows = runner.runBatch();
+            backlog = rows.orElse(0) >= BACKLOG_ROWS && Runtime.getRuntime().availableProcessors() > 1;
+            return Optional.of(rows.isPresent());
         }
         if (endFixed || !foundNothing.contains(runner) || startedAfter.getOrDefault(runner, -1L) < batches) {
             startedAfter.put(runner, batches);
             running.put(
                     runner,
                     CompletableFuture.supplyAsync(
-                            runner::runBatch,
+                            () -> runner.runBatch().isPresent(),
                             task -> Threads.daemon("silt-" + runner.name(), task)
                                     .start()));
         }
@@ -51,20 +50,20 @@ final class ParallelBatches {
         return running.containsKey(runner);
     }
 
-    /** The result of a step that was started, if it has ended or if the caller waits for it. */
+    /** The result of a batch that was started, if it has ended or if the caller waits for it. */
     Optional<Boolean> result(TableRunner runner, boolean waits) {
         if (!waits && !requireNonNull(running.get(runner)).isDone()) {
             return Optional.empty();
         }
         ended = true;
-        boolean stepped = Threads.await(requireNonNull(running.remove(runner)));
-        if (stepped) {
+        boolean committed = Threads.await(requireNonNull(running.remove(runner)));
+        if (committed) {
             batches++;
             foundNothing.remove(runner);
         } else {
             foundNothing.add(runner);
         }
-        return Optional.of(stepped);
+        return Optional.of(committed);
     }
 
     /** Between two rounds: waits until there is something to do. */

@@ -15,7 +15,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
-/** Runs tables on their triggers. Thread-safe: one run at a time has the stages. */
+/** Runs tables on their triggers. Thread-safe: one run at a time has the tables. */
 public final class Scheduler {
 
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(25);
@@ -24,7 +24,7 @@ public final class Scheduler {
     private final ReentrantLock running = new ReentrantLock(true);
     private final AtomicBoolean asked = new AtomicBoolean();
 
-    /** Has the stages to itself for some work. */
+    /** Has the tables to itself for some work. */
     public <T> T exclusively(Supplier<T> work) {
         running.lock();
         try {
@@ -41,20 +41,20 @@ public final class Scheduler {
         });
     }
 
-    /** Runs the stages to the present end of their input; false if it was stopped first. */
+    /** Runs the tables to the present end of their input; false if it was stopped first. */
     public boolean catchUp(List<TableRunner> runners, BooleanSupplier stop) {
         TriggerRun run = exclusively(() -> new TriggerRun(runners, TriggerRun.Occasion.ON_DEMAND, stop).run());
         Failures.throwAny(run.failures().values());
         return run.finished();
     }
 
-    /** Runs those of the stages whose trigger is due, once. Returns whether any did something. */
+    /** Runs those of the tables whose trigger is due, once. Returns whether any did something. */
     public boolean runDue(List<TableRunner> runners, BooleanSupplier stop) {
         return exclusively(() -> {
             Map<TableRunner, SiltException> failures = new LinkedHashMap<>();
             TriggerRun run = new TriggerRun(
                             runners.stream()
-                                    .filter(runner -> isDue(runner, failures))
+                                    .filter(runner -> fireTrigger(runner, failures))
                                     .toList(),
                             TriggerRun.Occasion.TRIGGERED,
                             stop)
@@ -65,12 +65,12 @@ public final class Scheduler {
         });
     }
 
-    /** Whether a stage is to run on its trigger now. If that cannot be found out, it adds to the failures. */
-    static boolean isDue(TableRunner runner, Map<TableRunner, SiltException> failures) {
+    /** Fires a table's trigger if its time has come. If that cannot be found out, it adds to the failures. */
+    static boolean fireTrigger(TableRunner runner, Map<TableRunner, SiltException> failures) {
         try {
             return runner.trigger() != TriggerSpec.Simple.AVAILABLE_NOW
                     && runner.ownership().isOpen()
-                    && runner.isDue();
+                    && runner.fireTrigger();
         } catch (RuntimeException e) {
             if (!runner.ownership().wasLostToSpark()) {
                 failures.put(runner, Failures.noted(runner, e));
@@ -79,7 +79,7 @@ public final class Scheduler {
         }
     }
 
-    /** Runs the stages until they have nothing to do, unless another thread is at it; that one then looks again. */
+    /** Runs the tables until they have nothing to do, unless another thread is at it; that one then looks again. */
     public void runUntilIdle(List<TableRunner> runners, BooleanSupplier stop) {
         asked.set(true);
         while (asked.get() && !stop.getAsBoolean() && running.tryLock()) {
@@ -96,8 +96,8 @@ public final class Scheduler {
     }
 
     /**
-     * Runs every stage on its trigger until it is told to stop, and tries those that fail again. With nothing but
-     * availableNow stages, it runs them once. A query of the Java API ends with any failure but an outage.
+     * Runs every table on its trigger until it is told to stop, and tries those that fail again. With nothing but
+     * availableNow tables, it runs them once. A query of the Java API ends with any failure but an outage.
      */
     public void run(List<TableRunner> runners, BooleanSupplier stop) {
         if (runners.stream().allMatch(runner -> runner.trigger() == TriggerSpec.Simple.AVAILABLE_NOW)) {

@@ -9,7 +9,6 @@ import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.util.Threads;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,11 +26,8 @@ import org.slf4j.LoggerFactory;
  * One run of some tables, up to where their sources end at its start. The tables take turns, a batch each, so that a
  * backlog flows through all layers at once. A table that fails does not stop the others.
  */
-public final class TriggerRun {
+final class TriggerRun {
     private static final Logger LOG = LoggerFactory.getLogger(TriggerRun.class);
-    // Longer than the lease of a killed process lasts.
-    public static final Duration LEASE_PATIENCE = Duration.ofSeconds(20);
-    public static final Duration LEASE_POLL = Duration.ofMillis(200);
 
     /** Why the tables run. */
     enum Occasion {
@@ -122,12 +118,12 @@ public final class TriggerRun {
         List.copyOf(unfinished).stream()
                 .filter(parallel::isRunning)
                 .forEach(runner -> guarded(
-                        runner, () -> parallel.result(runner, true).ifPresent(stepped -> after(runner, stepped))));
+                        runner, () -> parallel.result(runner, true).ifPresent(committed -> after(runner, committed))));
     }
 
     private void takeTurn(TableRunner runner) {
         if (parallel.isRunning(runner)) {
-            parallel.result(runner, false).ifPresent(stepped -> after(runner, stepped));
+            parallel.result(runner, false).ifPresent(committed -> after(runner, committed));
             return;
         }
         if (!runner.ownership().isOpen()) {
@@ -168,13 +164,13 @@ public final class TriggerRun {
         if (last && endFixed.add(runner)) {
             runner.fixEnd();
         }
-        parallel.runBatch(runner, last).ifPresent(stepped -> after(runner, stepped));
+        parallel.runBatch(runner, last).ifPresent(committed -> after(runner, committed));
     }
 
-    private void after(TableRunner runner, boolean stepped) {
+    private void after(TableRunner runner, boolean committed) {
         runner.ownership().errors().clear();
-        progressed |= stepped;
-        finishIf((endFixed.contains(runner) && !stepped) || (stepped && takesOneBatch(runner)), runner);
+        progressed |= committed;
+        finishIf((endFixed.contains(runner) && !committed) || (committed && takesOneBatch(runner)), runner);
     }
 
     private boolean lacksLookup(TableRunner runner) {
@@ -210,12 +206,14 @@ public final class TriggerRun {
             LOG.info("{}: waiting for another process that is running it.", runner.name());
         }
         while (lease.isEmpty() && !stop.getAsBoolean()) {
-            long deadline =
-                    leaseDeadlines.computeIfAbsent(runner, absent -> System.nanoTime() + LEASE_PATIENCE.toNanos());
-            Threads.sleep(LEASE_POLL);
+            long deadline = leaseDeadlines.computeIfAbsent(
+                    runner, absent -> System.nanoTime() + ExternalWrites.LEASE_PATIENCE.toNanos());
+            Threads.sleep(ExternalWrites.LEASE_POLL);
             if (System.nanoTime() - deadline > 0) {
                 // For a Delta table, going on without it can waste work, but the checkpoint keeps the result right.
-                return runner.needsLease() ? Optional.empty() : Optional.of(() -> {});
+                return runner.definition().spec().output().writesExternally()
+                        ? Optional.empty()
+                        : Optional.of(() -> {});
             }
             lease = runner.tryLease();
         }

@@ -1,6 +1,6 @@
 package io.silt.internal.schema;
 
-import static io.silt.internal.sql.Sql.commas;
+import static java.util.stream.Collectors.joining;
 
 import java.util.stream.Stream;
 
@@ -43,6 +43,6 @@ public final class RawTables {
 
     /** A struct of columns, under their own names. */
     public static String struct(Schema columns) {
-        return "struct_pack(" + commas(columns.columns(), Column::sql) + ")";
+        return "struct_pack(" + columns.columns().stream().map(Column::sql).collect(joining(", ")) + ")";
     }
 }

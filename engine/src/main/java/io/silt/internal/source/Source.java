@@ -83,6 +83,11 @@ public interface Source extends AutoCloseable {
         return LogKeys.NO_HOLD;
     }
 
+    /** Whether it remembers more than its position, in the query's state. */
+    default boolean keepsState() {
+        return false;
+    }
+
     /** Fails, without reading, if the input is no longer the one that a position was reached in. */
     default void verify(@Nullable JsonNode position) {}
 

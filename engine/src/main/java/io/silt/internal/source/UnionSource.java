@@ -2,11 +2,11 @@ package io.silt.internal.source;
 
 import static java.util.stream.Collectors.joining;
 
+import com.azure.core.util.Context;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
 import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.schema.Schema;
-import io.silt.internal.source.file.FileSource;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.storage.StorageException;
 import io.silt.internal.util.Clocks;
@@ -119,7 +119,7 @@ public final class UnionSource implements Source {
     private Context own(int member, Context context) {
         long before = members.stream()
                 .limit(member)
-                .filter(each -> each.source instanceof FileSource)
+                .filter(each -> each.source.keepsState())
                 .count();
         return new Context(
                 context.session(),

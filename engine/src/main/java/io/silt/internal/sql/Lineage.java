@@ -1,5 +1,8 @@
 package io.silt.internal.sql;
 
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The hidden columns that tell where a row came from. Every relation between a source and an aggregation has {@link
  * #COLUMN} beside the user's columns.
@@ -35,5 +38,15 @@ public final class Lineage {
     /** The select item of a source's {@code ordinal}th row. */
     public static String start(String ordinal, String arrival) {
         return "{row_id: (%s)::BIGINT << %s, arrival: %s} AS %s".formatted(ordinal, RECORD_BITS, arrival, COLUMN);
+    }
+
+    /** The id of the event that the row with an id was decoded from. */
+    public static String eventOf(String rowId) {
+        return "(%s >> %s << %2$s)".formatted(rowId, RECORD_BITS);
+    }
+
+    /** Only spares the common case the cost of carrying the metadata; a false match changes no result. */
+    public static boolean mayMentionSource(@Nullable String sql) {
+        return sql != null && sql.toLowerCase(Locale.ROOT).contains(SOURCE);
     }
 }

@@ -5,31 +5,40 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.OutputMode;
-import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.operator.BatchContext;
 import io.silt.internal.operator.Binder;
 import io.silt.internal.operator.EventTime;
 import io.silt.internal.operator.FallibleQuery;
 import io.silt.internal.operator.Fingerprint;
 import io.silt.internal.operator.OperatorContext;
+import io.silt.internal.operator.OperatorInput;
 import io.silt.internal.operator.OperatorOutput;
+import io.silt.internal.operator.OperatorState;
+import io.silt.internal.operator.PartitionValues;
 import io.silt.internal.operator.Probe;
+import io.silt.internal.operator.RebuildRange;
+import io.silt.internal.operator.RowStream;
+import io.silt.internal.operator.StatefulOperator;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.step.AggregationSpec;
 import io.silt.internal.pipeline.step.WindowSpec;
 import io.silt.internal.schema.Column;
+import io.silt.internal.schema.ReservedColumns;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Syntax;
+import io.silt.internal.util.Micros;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Groups rows, by keys and windows, and turns the groups into changes to the table. */
-public final class AggregateOperator {
+public final class AggregateOperator implements StatefulOperator {
     /**
      * What the kinds of grouping share.
      *
@@ -60,31 +69,40 @@ public final class AggregateOperator {
     }
 
     private final AggregationSpec spec;
+    private final Input input;
     private final Plan plan;
     private final Grouping grouping;
     private final Schema schema;
     private final boolean exposesSource;
 
-    /** The stream as it reaches the aggregation. */
-    public record Input(
-            Schema schema, String noRows, @Nullable EventTime time, long lag, boolean hasSource, boolean retracts) {}
+    /**
+     * The rows as they reach the aggregation.
+     *
+     * @param lag how far their event time can trail the watermark, in microseconds
+     * @param hasSource whether they carry {@code _source}
+     * @param retracts whether they are a change feed's, whose deletes are taken back
+     */
+    public record Input(RowStream rows, long lag, boolean hasSource, boolean retracts, PartitionValues partitions) {}
 
     public AggregateOperator(AggregationSpec spec, OutputMode mode, Input input, Binder binder, Origin origin) {
         this.spec = spec;
+        this.input = input;
         this.exposesSource =
-                input.hasSource() && input.schema().find(Lineage.SOURCE).isEmpty();
+                input.hasSource() && input.rows().schema().find(Lineage.SOURCE).isEmpty();
         WindowSpec window = spec.window();
         Schema groupBy = origin.check(
                 "groupBy",
-                () -> new Schema(
-                        spec.groupBy().stream().map(input.schema()::require).toList()));
+                () -> new Schema(spec.groupBy().stream()
+                        .map(input.rows().schema()::require)
+                        .toList()));
         Schema bounds = window == null
                 ? new Schema(List.of())
-                : Schema.of(Grouping.START + ": timestamp, " + Grouping.END + ": timestamp");
+                : Schema.of(
+                        ReservedColumns.WINDOW_START + ": timestamp, " + ReservedColumns.WINDOW_END + ": timestamp");
 
         List<String> keys =
                 origin.check("groupBy", () -> groupBy.plus(bounds.columns())).names();
-        String noRows = withSource(input.noRows());
+        String noRows = withSource(input.rows().noRows());
         String keyed = window == null
                 ? noRows
                 : "FROM (SELECT " + Grouping.WITHOUT_BOUNDS + " FROM (" + noRows + ")), (" + bounds.emptyQuery() + ")";
@@ -94,7 +112,8 @@ public final class AggregateOperator {
                         && bounds.names().stream().anyMatch(bound -> Syntax.mentions(call, bound)));
         Aggregates aggregates = new Aggregates(spec, keyed, keys, mayMerge, binder, origin);
 
-        this.plan = new Plan(groupBy.names(), keys, aggregates, mode, input.time(), input.lag(), noRows);
+        this.plan =
+                new Plan(groupBy.names(), keys, aggregates, mode, input.rows().eventTime(), input.lag(), noRows);
         if (window instanceof WindowSpec.Sessions sessions) {
             this.grouping = new SessionGroups(plan, sessions);
         } else {
@@ -109,42 +128,84 @@ public final class AggregateOperator {
         return exposesSource ? Lineage.withSource(rows) : rows;
     }
 
-    public StateTable state() {
-        return grouping.state();
+    @Override
+    public RowStream output() {
+        List<Column> groupBy = input.rows().inputColumns().stream()
+                .filter(column -> plan.groupBy().contains(column.name()))
+                .toList();
+        return new RowStream(schema, schema.emptyQuery(), null, RowStream.Provenance.NONE, groupBy);
     }
 
-    public Schema schema() {
-        return schema;
+    @Override
+    public List<OperatorState> state() {
+        WindowSpec window = spec.window();
+        OperatorState.Role role = plan.mode() == OutputMode.APPEND
+                ? OperatorState.Role.PENDING_OUTPUT
+                : OperatorState.Role.WRITTEN_OUTPUT;
+        return List.of(new OperatorState(
+                grouping.state(), role, window == null ? 0 : Micros.of(window.reach()) + plan.lag(), keys().names()));
+    }
+
+    @Override
+    public long watermarkLag() {
+        return 0;
+    }
+
+    @Override
+    public Optional<RebuildRange> rebuildRange(RebuildRange ofInput) {
+        WindowSpec window = spec.window();
+        return window == null || input.retracts() || plan.mode() == OutputMode.COMPLETE
+                ? Optional.empty()
+                : Optional.of(
+                        new RebuildRange(ReservedColumns.WINDOW_END, window, ofInput.reach()).reaching(window.reach()));
+    }
+
+    @Override
+    public String stateLimitRemedy() {
+        return plan.mode() == OutputMode.COMPLETE
+                ? "Use outputMode update or append with a watermark and a window"
+                : StatefulOperator.super.stateLimitRemedy();
     }
 
     /** The columns that identify a row of the table. */
-    public Schema keys() {
+    private Schema keys() {
         return new Schema(plan.keys().stream()
-                .filter(key -> spec.window() == null || !key.equals(Grouping.END))
+                .filter(key -> spec.window() == null || !key.equals(ReservedColumns.WINDOW_END))
                 .map(schema::require)
                 .toList());
     }
 
-    public OperatorOutput apply(String rows, BatchContext batch, OperatorContext context) {
-        Grouping.Groups groups = grouping.apply(withSource(rows), batch, context);
-        if (groups.isNone()) {
-            return new OperatorOutput(schema.emptyQuery(), null, true);
+    @Override
+    public OperatorOutput apply(OperatorInput rows, BatchContext batch) {
+        String stored = input.partitions().asStored(rows.rows(), input.rows().schema());
+        Grouping.Groups groups = grouping.apply(withSource(stored), batch, rows.context());
+        // Only in append mode does the watermark alone bring output.
+        boolean unchanged =
+                rows.isEmpty() && plan.mode() != OutputMode.APPEND && batch.kind() != BatchContext.Kind.ONE_OFF;
+        if (groups.isNone() || unchanged) {
+            return OperatorOutput.none(output());
         }
-        String results = new GroupResults(
-                        plan.aggregates(),
-                        new Schema(plan.keys().stream().map(schema::require).toList()),
-                        schema)
-                .of(groups.state(), groups.changed(), keys().names(), context);
-        String touched = plan.mode() != OutputMode.UPDATE || keys().columns().isEmpty()
-                ? null
-                : "SELECT DISTINCT " + commas(keys().columns(), Column::sql) + " FROM (" + groups.changed() + ")";
-        return new OperatorOutput(spec.window() == null ? results : results + " ORDER BY " + Grouping.START, touched);
+        Schema groupKeys = new Schema(plan.keys().stream().map(schema::require).toList());
+        String results = new GroupResults(plan.aggregates(), groupKeys, schema)
+                        .of(groups.state(), groups.changed(), keys().names(), rows.context())
+                + (spec.window() == null ? "" : " ORDER BY " + ReservedColumns.WINDOW_START);
+        if (plan.mode() == OutputMode.APPEND) {
+            return OperatorOutput.append(schema, results);
+        }
+        if (plan.mode() == OutputMode.COMPLETE || keys().columns().isEmpty()) {
+            return OperatorOutput.replace(schema, results);
+        }
+        String touched =
+                "SELECT DISTINCT " + commas(keys().columns(), Column::sql) + " FROM (" + groups.changed() + ")";
+        return OperatorOutput.upsert(schema, results, keys(), touched);
     }
 
-    /** Adds what the state's meaning depends on. */
-    public void describe(Map<String, String> fingerprint) {
+    @Override
+    public Map<String, String> fingerprint() {
+        Map<String, String> fingerprint = new HashMap<>();
         WindowSpec window = spec.window();
         if (window != null) {
+            fingerprint.putAll(plan.eventTime().fingerprint());
             fingerprint.put("window", window.toString());
         }
         fingerprint.put(
@@ -155,5 +216,6 @@ public final class AggregateOperator {
             fingerprint.put(Fingerprint.SQL + "having", requireNonNull(spec.having()));
         }
         fingerprint.put("the aggregated input", Fingerprint.of(plan.aggregates().inputs()));
+        return fingerprint;
     }
 }

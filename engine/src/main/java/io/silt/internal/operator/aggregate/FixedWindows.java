@@ -4,6 +4,7 @@ import static io.silt.internal.sql.Sql.literal;
 
 import io.silt.internal.operator.EventTime;
 import io.silt.internal.pipeline.step.WindowSpec;
+import io.silt.internal.schema.ReservedColumns;
 import io.silt.internal.util.Micros;
 import io.silt.internal.util.Span;
 import java.time.Duration;
@@ -50,7 +51,12 @@ final class FixedWindows {
                             .formatted(END_MICROS, bounds((WindowSpec.Calendar) spec), rows);
         }
         return "SELECT %s, make_timestamptz(_silt_start) AS %s, make_timestamptz(%s) AS %s FROM (%s)"
-                .formatted(Grouping.WITHOUT_BOUNDS, Grouping.START, END_MICROS, Grouping.END, windows);
+                .formatted(
+                        Grouping.WITHOUT_BOUNDS,
+                        ReservedColumns.WINDOW_START,
+                        END_MICROS,
+                        ReservedColumns.WINDOW_END,
+                        windows);
     }
 
     private static String floor(String micros, Duration step) {

@@ -43,7 +43,8 @@ record GroupResults(Aggregates aggregates, Schema keys, Schema schema) {
                         Lineage.start("row_number() OVER ()", "NULL::TIMESTAMPTZ"),
                         keys.columns().isEmpty() ? "true" : commas(keys.columns(), Column::sql),
                         stored);
-        FailingRows.Split split = new FailingRows("aggregate", ofGroups(stored, session), groups, session).split();
+        FailingRows.Split split =
+                new FailingRows("aggregate", ofGroups(stored, session), groups, session, false).split();
         context.derived(keys)
                 .rejectAsError(
                         "FROM (%s) failed SEMI JOIN (%s) changed ON %s"

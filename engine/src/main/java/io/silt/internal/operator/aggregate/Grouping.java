@@ -3,15 +3,16 @@ package io.silt.internal.operator.aggregate;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.operator.BatchContext;
 import io.silt.internal.operator.OperatorContext;
+import io.silt.internal.schema.ReservedColumns;
 
 /** How rows fall into groups over time, and when a group is written and forgotten. */
 public interface Grouping {
-    String START = "window_start";
-    String END = "window_end";
+
     String STATE = "groups";
 
     /** Selects all columns but the bounds of an earlier window. */
-    String WITHOUT_BOUNDS = "COLUMNS(lambda name: lower(name) NOT IN ('" + START + "', '" + END + "'))";
+    String WITHOUT_BOUNDS = "COLUMNS(lambda name: lower(name) NOT IN ('" + ReservedColumns.WINDOW_START + "', '"
+            + ReservedColumns.WINDOW_END + "'))";
 
     StateTable state();
 

@@ -1,5 +1,7 @@
 package io.silt.internal.operator.aggregate;
 
+import static io.silt.internal.schema.ReservedColumns.WINDOW_END;
+import static io.silt.internal.schema.ReservedColumns.WINDOW_START;
 import static io.silt.internal.sql.Sql.commas;
 import static java.util.stream.Collectors.joining;
 
@@ -51,7 +53,7 @@ final class SessionGroups implements Grouping {
         String time = plan.eventTime().micros();
         String spans =
                 "SELECT %s, make_timestamptz(_silt_time) AS %s, make_timestamptz(_silt_time + %s) AS %s FROM (SELECT *, %s AS _silt_time FROM (%s))"
-                        .formatted(WITHOUT_BOUNDS, START, gap, END, time, rows);
+                        .formatted(WITHOUT_BOUNDS, WINDOW_START, gap, WINDOW_END, time, rows);
         return joinedUp(spans);
     }
 
@@ -65,7 +67,7 @@ final class SessionGroups implements Grouping {
                 SELECT * EXCLUDE (_silt_opens, _silt_session) REPLACE (_silt_session AS %1$s, max(%2$s) OVER (PARTITION BY %4$s) AS %2$s)
                 FROM (SELECT *, max(_silt_opens) OVER (%3$s ORDER BY %1$s) AS _silt_session
                   FROM (SELECT *, CASE WHEN coalesce(max(%2$s) OVER (%3$s ORDER BY %1$s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) < %1$s, true)
-                    THEN %1$s END AS _silt_opens FROM (%5$s)))""".formatted(START, END, byKey, bySession, spans);
+                    THEN %1$s END AS _silt_opens FROM (%5$s)))""".formatted(WINDOW_START, WINDOW_END, byKey, bySession, spans);
     }
 
     @Override
@@ -83,8 +85,9 @@ final class SessionGroups implements Grouping {
                 timely, this::inSessions, some -> numbered(prepare(some, batch.number()), batch.uniqueId()), context);
         Session.Table sessions = context.session()
                 .materialize(joinedUp("SELECT *, %s AS _silt_old_start FROM ((%s) UNION ALL BY NAME FROM %s)"
-                        .formatted(START, withoutClosed(batch.state().rows(fragments)), added)));
-        String closed = forgets ? "epoch_us(%s) + %s <= %s".formatted(END, plan.lag(), batch.newWatermark()) : "false";
+                        .formatted(WINDOW_START, withoutClosed(batch.state().rows(fragments)), added)));
+        String closed =
+                forgets ? "epoch_us(%s) + %s <= %s".formatted(WINDOW_END, plan.lag(), batch.newWatermark()) : "false";
         String changed = "bool_or(%s >> 32 = %s) OVER (PARTITION BY %s)"
                 .formatted(ID, batch.number(), commas(plan.keys(), Sql::quote));
         if (context.session()
@@ -101,7 +104,7 @@ final class SessionGroups implements Grouping {
             case COMPLETE -> new Groups(sessions.query(), grown);
             // A session that has grown or merged is in the table under the start of one of its fragments.
             case UPDATE ->
-                new Groups(grown, "SELECT * REPLACE (_silt_old_start AS %s) FROM (%s)".formatted(START, grown));
+                new Groups(grown, "SELECT * REPLACE (_silt_old_start AS %s) FROM (%s)".formatted(WINDOW_START, grown));
         };
     }
 

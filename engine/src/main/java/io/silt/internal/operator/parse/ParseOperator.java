@@ -15,6 +15,7 @@ import io.silt.internal.pipeline.step.ParseSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.RawTables;
+import io.silt.internal.schema.ReservedColumns;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.schema.TypeParser;
 import io.silt.internal.sql.JavaValues;
@@ -34,11 +35,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns JSON bodies into typed rows. DuckDB does the usual shape; the rest takes a slower way through Java. */
 public final class ParseOperator implements StatelessOperator {
-    public static final String RESCUED = "_rescued";
 
     private static final int TEMPLATE_SAMPLE = 32;
     private static final int LEAST_FOR_TEMPLATE = 200;
-    private static final String EVENT = "(%s >> %s << %2$s)".formatted(Lineage.ROW, Lineage.RECORD_BITS);
+    private static final String EVENT = Lineage.eventOf(Lineage.ROW);
 
     private final ParseSpec spec;
     private final Schema schema;
@@ -61,7 +61,8 @@ public final class ParseOperator implements StatelessOperator {
                         "there is no column 'body' to parse. The source has: " + String.join(", ", input.names())));
         requireStringKeys(spec.columns());
         this.spec = spec;
-        this.schema = ((Schema) stored(spec.columns())).plus(List.of(new Column(RESCUED, DataType.Primitive.STRING)));
+        this.schema = ((Schema) stored(spec.columns()))
+                .plus(List.of(new Column(ReservedColumns.RESCUED, DataType.Primitive.STRING)));
         this.bytes = body.type() == DataType.Primitive.BINARY ? body.sql() : "encode(" + body.sql() + ")";
         this.lineage = "{row_id: record.row_id, arrival: " + Lineage.ARRIVAL
                 + (keepsSource ? ", source: " + Lineage.COLUMN + ".source}" : "}");
@@ -95,7 +96,19 @@ public final class ParseOperator implements StatelessOperator {
     }
 
     @Override
+    public boolean passesThrough(String column) {
+        return false;
+    }
+
+    @Override
     public String apply(String rows, OperatorContext context) {
+        String typed = parse(rows, context);
+        context.rescuedIn(typed);
+        context.metrics().rescue(RescuedFields.count(typed, context.session()));
+        return typed;
+    }
+
+    private String parse(String rows, OperatorContext context) {
         Session session = context.session();
         if (spec.format() == ParseSpec.Format.CSV) {
             return session.materialize(parseSlowly(rows, context)).query();
@@ -112,14 +125,15 @@ public final class ParseOperator implements StatelessOperator {
             String elements = session.materialize(vectorized.elements(VectorizedParser.texts(rest.get(), bytes)))
                     .query();
             rest = parseUsual(rest.get(), elements, parsed, context);
-            context.decodedInto("SELECT %s AS row_id, encode(%s) AS body FROM (%s)%s"
-                    .formatted(
-                            Lineage.ROW,
-                            VectorizedParser.TEXT,
-                            elements,
-                            rest.map(others -> " WHERE " + EVENT + " NOT IN (SELECT " + Lineage.ROW + " FROM (" + others
-                                            + "))")
-                                    .orElse("")));
+            context.rejected()
+                    .decodedInto("SELECT %s AS row_id, encode(%s) AS body FROM (%s)%s"
+                            .formatted(
+                                    Lineage.ROW,
+                                    VectorizedParser.TEXT,
+                                    elements,
+                                    rest.map(others -> " WHERE " + EVENT + " NOT IN (SELECT " + Lineage.ROW + " FROM ("
+                                                    + others + "))")
+                                            .orElse("")));
         }
         rest.ifPresent(others ->
                 parsed.add(session.materialize(parseSlowly(others, context)).query()));
@@ -198,10 +212,9 @@ public final class ParseOperator implements StatelessOperator {
                         append(appender.beginRow().append(id++), part).endRow();
                     }
                 }));
-        context.decodedInto("SELECT row_id, body FROM " + cut);
-        String parts =
-                "SELECT packed, reason, detail, record.body, %s AS _silt FROM %s record JOIN %s ON %s = record.row_id >> %s << %5$s"
-                        .formatted(lineage, cut, events, Lineage.ROW, Lineage.RECORD_BITS);
+        context.rejected().decodedInto("SELECT row_id, body FROM " + cut);
+        String parts = "SELECT packed, reason, detail, record.body, %s AS _silt FROM %s record JOIN %s ON %s = %s"
+                .formatted(lineage, cut, events, Lineage.ROW, Lineage.eventOf("record.row_id"));
         for (Quarantine.Reason reason : List.of(Quarantine.Reason.MALFORMED, Quarantine.Reason.TOO_LARGE)) {
             context.reject(parts, "reason = " + literal(reason.toString()), reason, "detail");
         }
@@ -243,7 +256,7 @@ public final class ParseOperator implements StatelessOperator {
         }
         JsonValue object = ((RecordDecoder.Whole) part).object();
         RecordTyper.Typed typed = typer.apply(object);
-        ObjectNode packed = ((ObjectNode) JavaValues.pack(typed.value())).put(RESCUED, typed.rest());
+        ObjectNode packed = ((ObjectNode) JavaValues.pack(typed.value())).put(ReservedColumns.RESCUED, typed.rest());
         return row.append(object.text().getBytes(UTF_8))
                 .append(Json.write(packed))
                 .appendNull()

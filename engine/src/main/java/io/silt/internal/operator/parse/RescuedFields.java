@@ -1,5 +1,6 @@
 package io.silt.internal.operator.parse;
 
+import io.silt.internal.schema.ReservedColumns;
 import io.silt.internal.sql.Session;
 import io.silt.internal.util.FieldCounts;
 import java.util.Map;
@@ -14,12 +15,12 @@ public final class RescuedFields {
     public static Map<String, Long> count(String rows, Session session) {
         Map<String, Long> counts = new TreeMap<>();
         // Most batches have none, and to ask for that is cheaper than to plan the count.
-        if (session.number("SELECT 1 FROM (%s) WHERE %s IS NOT NULL LIMIT 1".formatted(rows, ParseOperator.RESCUED))
+        if (session.number("SELECT 1 FROM (%s) WHERE %s IS NOT NULL LIMIT 1".formatted(rows, ReservedColumns.RESCUED))
                 .isPresent()) {
             String byField = """
                     SELECT left(field, %s) AS field, count(*) AS n
                     FROM (SELECT unnest(coalesce(try(json_keys(%s)), ['%s'])) AS field FROM (%s) WHERE %2$s IS NOT NULL)
-                    GROUP BY 1""".formatted(LONGEST_NAME, ParseOperator.RESCUED, FieldCounts.OTHERS, rows);
+                    GROUP BY 1""".formatted(LONGEST_NAME, ReservedColumns.RESCUED, FieldCounts.OTHERS, rows);
             session.forEach(
                     """
                     SELECT CASE WHEN place <= %s THEN field ELSE '%s' END, sum(n)

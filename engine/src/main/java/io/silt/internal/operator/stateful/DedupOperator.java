@@ -5,44 +5,90 @@ import static io.silt.internal.sql.Sql.commas;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.operator.BatchContext;
 import io.silt.internal.operator.EventTime;
+import io.silt.internal.operator.Fingerprint;
 import io.silt.internal.operator.OperatorContext;
+import io.silt.internal.operator.OperatorInput;
+import io.silt.internal.operator.OperatorOutput;
+import io.silt.internal.operator.OperatorState;
+import io.silt.internal.operator.RebuildRange;
+import io.silt.internal.operator.RowStream;
+import io.silt.internal.operator.StatefulOperator;
+import io.silt.internal.pipeline.step.DedupSpec;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Lets the first row of each key pass, and remembers the key until the watermark is the delay beyond that row. */
-public final class DedupOperator {
+public final class DedupOperator implements StatefulOperator {
     private static final String ID = "_silt_dedup_id";
 
     private final List<String> keys;
     private final String keyList;
     private final Schema keyColumns;
     private final @Nullable EventTime eventTime;
-    private final boolean uniqueRows;
+    private final RowStream stream;
+    private final boolean tableHasEachRow;
     private final StateTable seen;
 
-    /** {@code uniqueRows} says that no two rows stem from one record. */
-    public DedupOperator(List<String> keys, Schema input, @Nullable EventTime eventTime, boolean uniqueRows) {
-        this.keyColumns = new Schema(keys.stream().map(input::require).toList());
+    /** With {@code tableHasEachRow}, every row that passes stays in the table, where a late one can be looked up. */
+    public DedupOperator(DedupSpec spec, RowStream input, boolean tableHasEachRow) {
+        this.keyColumns =
+                new Schema(spec.keys().stream().map(input.schema()::require).toList());
         this.keys = keyColumns.names();
         this.keyList = commas(this.keys, Sql::quote);
-        this.eventTime = eventTime;
-        this.uniqueRows = uniqueRows;
+        this.eventTime = input.eventTime();
+        this.stream = input;
+        this.tableHasEachRow = tableHasEachRow;
         this.seen = new StateTable(
-                "dedup", remembered(input.emptyQuery()), eventTime != null, UnaryOperator.identity(), this.keys);
-    }
-
-    public StateTable state() {
-        return seen;
+                "dedup",
+                remembered(input.schema().emptyQuery()),
+                eventTime != null,
+                UnaryOperator.identity(),
+                this.keys);
     }
 
     public Schema keys() {
         return keyColumns;
+    }
+
+    @Override
+    public RowStream output() {
+        return stream;
+    }
+
+    @Override
+    public List<OperatorState> state() {
+        return List.of(new OperatorState(seen, OperatorState.Role.MEMORY, Micros.of(delay())));
+    }
+
+    @Override
+    public Map<String, String> fingerprint() {
+        Map<String, String> aspects = new HashMap<>(eventTime == null ? Map.of() : eventTime.fingerprint());
+        aspects.put("dedup", Fingerprint.of(keyColumns.columns()));
+        return aspects;
+    }
+
+    @Override
+    public long watermarkLag() {
+        return 0;
+    }
+
+    @Override
+    public Optional<RebuildRange> rebuildRange(RebuildRange input) {
+        return Optional.of(input.reaching(delay()));
+    }
+
+    private Duration delay() {
+        return eventTime == null ? Duration.ZERO : eventTime.spec().delay();
     }
 
     private String remembered(String rows) {
@@ -76,16 +122,20 @@ public final class DedupOperator {
         return "(FROM (%s) WHERE NOT %s) UNION ALL FROM %s".formatted(rows, isLate, unseen);
     }
 
-    /** With {@code keepsLate}, the table must hold each row that has passed. The rows keep their order. */
-    public String apply(String rows, BatchContext batch, OperatorContext context, boolean keepsLate) {
+    /** The rows keep their order. */
+    @Override
+    public OperatorOutput apply(OperatorInput input, BatchContext batch) {
+        String rows = input.rows();
+        OperatorContext context = input.context();
         String timely = rows;
         if (eventTime != null && context.mayHaveTimesUpTo(batch.watermark())) {
-            timely = keepsLate || eventTime.spec().keepsLate()
+            timely = (batch.kind() == BatchContext.Kind.REPLAY && tableHasEachRow)
+                            || eventTime.spec().keepsLate()
                     ? withoutStored(rows, eventTime, batch, context)
                     : eventTime.withoutLate(rows, eventTime.micros(), batch.watermark(), context);
         }
         Session session = context.session();
-        String numbered = uniqueRows
+        String numbered = stream.provenance() == RowStream.Provenance.ONE_PER_RECORD
                 ? "SELECT *, %s AS %s FROM (%s)".formatted(Lineage.ROW, ID, timely)
                 : session.materialize("SELECT *, row_number() OVER () AS %s FROM (%s)".formatted(ID, timely))
                         .query();
@@ -103,6 +153,6 @@ public final class DedupOperator {
         String fresh = "SELECT * EXCLUDE (%s) FROM (%s)%s"
                 .formatted(ID, numbered, repeats.rows() == 0 ? "" : " WHERE " + ID + " NOT IN (FROM " + repeats + ")");
         batch.state().add(seen, remembered(fresh));
-        return fresh;
+        return input.isEmpty() ? OperatorOutput.none(stream) : OperatorOutput.append(stream.schema(), fresh);
     }
 }

@@ -8,9 +8,13 @@ import static java.util.stream.Collectors.joining;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.operator.BatchContext;
 import io.silt.internal.operator.EventTime;
-import io.silt.internal.operator.OperatorContext;
+import io.silt.internal.operator.OperatorInput;
+import io.silt.internal.operator.OperatorOutput;
+import io.silt.internal.operator.OperatorState;
+import io.silt.internal.operator.RebuildRange;
+import io.silt.internal.operator.RowStream;
+import io.silt.internal.operator.StatefulOperator;
 import io.silt.internal.pipeline.step.JoinSpec;
-import io.silt.internal.plan.InputPlan;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.Schema;
@@ -18,10 +22,12 @@ import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -29,8 +35,8 @@ import java.util.stream.Stream;
  * Joins two streams on equal keys and event times that lie close together. Each side's rows are kept until the
  * watermark shows that no match can come; a left join then writes those that had none.
  */
-public final class JoinOperator {
-    public static final String LEFT_STATE = "join-left";
+public final class JoinOperator implements StatefulOperator {
+
     private static final String ID = "_silt_id";
 
     private final JoinSpec spec;
@@ -42,8 +48,9 @@ public final class JoinOperator {
     private final StateTable leftRows;
     private final StateTable rightRows;
     private final StateTable matched;
+    private final RowStream output;
 
-    public JoinOperator(JoinSpec spec, InputPlan left, InputPlan right) {
+    public JoinOperator(JoinSpec spec, RowStream left, RowStream right) {
         this.spec = spec;
         this.left = left.schema();
         this.right = right.schema();
@@ -67,30 +74,52 @@ public final class JoinOperator {
                                 : column);
             }
         }
-        this.leftRows = state(LEFT_STATE, kept(left.noRows(), leftTime, "0::BIGINT"));
-        this.rightRows = state("join-right", kept(right.noRows(), rightTime, "0::BIGINT"));
-        this.matched = state(
+        this.leftRows = expiring("join-left", kept(left.noRows(), leftTime, "0::BIGINT"));
+        this.rightRows = expiring("join-right", kept(right.noRows(), rightTime, "0::BIGINT"));
+        this.matched = expiring(
                 "join-matched", "SELECT " + ID + ", " + StateTable.EXPIRES + " FROM (" + leftRows.template() + ")");
+        Schema joined = this.left.plus(List.copyOf(added.values()));
+        String noRows = "SELECT *, " + Lineage.start("0", "NULL::TIMESTAMPTZ") + " FROM (" + joined.emptyQuery() + ")";
+        this.output = new RowStream(joined, noRows, leftTime, RowStream.Provenance.ANY_BATCH, left.inputColumns());
     }
 
-    private static StateTable state(String name, String template) {
+    private static StateTable expiring(String name, String template) {
         return new StateTable(name, template, true, UnaryOperator.identity());
     }
 
-    public List<StateTable> stateTables() {
-        return List.of(leftRows, rightRows, matched);
+    @Override
+    public RowStream output() {
+        return output;
     }
 
-    public Schema schema() {
-        return left.plus(List.copyOf(added.values()));
+    @Override
+    public List<OperatorState> state() {
+        OperatorState.Role ofLeft =
+                spec.type() == JoinSpec.Type.LEFT ? OperatorState.Role.PENDING_OUTPUT : OperatorState.Role.MEMORY;
+        return List.of(
+                new OperatorState(leftRows, ofLeft, watermarkLag()),
+                new OperatorState(rightRows, OperatorState.Role.MEMORY, watermarkLag()),
+                new OperatorState(matched, OperatorState.Role.MEMORY, watermarkLag()));
     }
 
-    /** How far the joined rows' event time can trail the watermark. */
-    public long lag() {
+    @Override
+    public Map<String, String> fingerprint() {
+        Map<String, String> aspects = new HashMap<>(leftTime.fingerprint());
+        aspects.put("join", describe());
+        return aspects;
+    }
+
+    @Override
+    public long watermarkLag() {
         return Micros.of(spec.within()) + 1;
     }
 
-    public String describe() {
+    @Override
+    public Optional<RebuildRange> rebuildRange(RebuildRange input) {
+        return Optional.of(input.reaching(spec.within()));
+    }
+
+    private String describe() {
         return "%s with %s on %s, its %s within %s"
                 .formatted(
                         spec.type(),
@@ -110,15 +139,22 @@ public final class JoinOperator {
                         id,
                         ID,
                         time.micros(),
-                        lag(),
+                        watermarkLag(),
                         StateTable.EXPIRES,
                         rows);
     }
 
-    public String apply(String leftInput, OperatorContext leftTray, InputPlan.Result rightInput, BatchContext batch) {
-        Session session = leftTray.session();
+    @Override
+    public OperatorOutput apply(OperatorInput input, BatchContext batch) {
+        return OperatorOutput.append(
+                output.schema(), join(input, requireNonNull(input.sideInputs().get(JoinSpec.INPUT)), batch));
+    }
+
+    private String join(OperatorInput leftInput, OperatorInput rightInput, BatchContext batch) {
+        Session session = leftInput.context().session();
         String newLeft = session.materialize(kept(
-                        leftTime.withoutLate(leftInput, leftTime.micros(), batch.watermark(), leftTray),
+                        leftTime.withoutLate(
+                                leftInput.rows(), leftTime.micros(), batch.watermark(), leftInput.context()),
                         leftTime,
                         batch.uniqueId()))
                 .query();
@@ -135,7 +171,7 @@ public final class JoinOperator {
         batch.state().add(leftRows, newLeft);
         batch.state().add(rightRows, newRight);
 
-        String joined = "SELECT " + commas(schema().columns(), Column::sql) + ", " + Lineage.COLUMN + " FROM ";
+        String joined = "SELECT " + commas(output.schema().columns(), Column::sql) + ", " + Lineage.COLUMN + " FROM ";
         if (spec.type() == JoinSpec.Type.INNER) {
             return joined + pairs;
         }

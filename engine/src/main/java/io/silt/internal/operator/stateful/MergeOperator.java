@@ -12,9 +12,15 @@ import io.silt.internal.operator.Binder;
 import io.silt.internal.operator.FallibleQuery;
 import io.silt.internal.operator.Fingerprint;
 import io.silt.internal.operator.OperatorContext;
+import io.silt.internal.operator.OperatorInput;
 import io.silt.internal.operator.OperatorOutput;
+import io.silt.internal.operator.OperatorState;
+import io.silt.internal.operator.PartitionValues;
 import io.silt.internal.operator.Probe;
 import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.RebuildRange;
+import io.silt.internal.operator.RowStream;
+import io.silt.internal.operator.StatefulOperator;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.step.MergeSpec;
 import io.silt.internal.schema.Column;
@@ -26,6 +32,8 @@ import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -34,7 +42,7 @@ import java.util.stream.Stream;
  * it works out what the table should hold, from what it holds, the deletes so far and the batch. A deleted key leaves no
  * row to compare a late update with, so deletes are state.
  */
-public final class MergeOperator {
+public final class MergeOperator implements StatefulOperator {
     static final String START = "__START_AT";
     static final String END = "__END_AT";
 
@@ -42,6 +50,8 @@ public final class MergeOperator {
     private static final String ARRIVAL = "_silt_arrival";
 
     private final MergeSpec spec;
+    private final RowStream stream;
+    private final PartitionValues partitions;
     private final Schema keys;
     private final Schema sequence;
     private final Schema schema;
@@ -50,7 +60,10 @@ public final class MergeOperator {
     private final String arrival;
     private final StateTable deleted;
 
-    public MergeOperator(MergeSpec spec, Schema input, Binder binder, Origin origin) {
+    public MergeOperator(MergeSpec spec, RowStream stream, PartitionValues partitions, Binder binder, Origin origin) {
+        Schema input = stream.schema();
+        this.stream = stream;
+        this.partitions = partitions;
         this.spec = spec;
         this.keys = origin.check(
                 "merge.keys",
@@ -104,26 +117,64 @@ public final class MergeOperator {
         return keys;
     }
 
-    public StateTable state() {
-        return deleted;
+    @Override
+    public RowStream output() {
+        return new RowStream(schema, schema.emptyQuery(), null, stream.provenance(), stream.inputColumns());
     }
 
-    public Schema schema() {
-        return schema;
+    @Override
+    public List<OperatorState> state() {
+        return List.of(new OperatorState(deleted, OperatorState.Role.MEMORY, 0));
+    }
+
+    @Override
+    public Map<String, String> fingerprint() {
+        return Map.of("merge", describe());
+    }
+
+    @Override
+    public long watermarkLag() {
+        return 0;
+    }
+
+    @Override
+    public Optional<RebuildRange> rebuildRange(RebuildRange input) {
+        return Optional.empty();
+    }
+
+    @Override
+    public String stateLimitRemedy() {
+        return "A merge remembers each deleted key: mark rows as deleted instead";
     }
 
     /** The columns that identify a row of the table. */
-    public Schema identity() {
+    private Schema identity() {
         return spec.keepsHistory() ? keys.plus(List.of(schema.require(START))) : keys;
     }
 
-    public String describe() {
+    private String describe() {
         return "scd %s on %s by %s"
                 .formatted(spec.keepsHistory() ? 2 : 1, Fingerprint.of(keys.columns()), sequence.columns())
                 .toLowerCase(Locale.ROOT);
     }
 
-    public OperatorOutput apply(String rows, BatchContext batch, OperatorContext context) {
+    /** Rows that are not of this batch get ids of their own, which order the changes of a key. */
+    private String numbered(OperatorInput input) {
+        String rows = partitions.asStored(input.rows(), stream.schema());
+        if (stream.isOfThisBatch()) {
+            return rows;
+        }
+        String order = stream.provenance() == RowStream.Provenance.NONE ? "" : "ORDER BY " + Lineage.ORDER;
+        String lineage = Lineage.start("row_number() OVER (" + order + ")", "NULL::TIMESTAMPTZ");
+        return input.context()
+                .session()
+                .materialize("SELECT " + stream.schema().casts() + ", " + lineage + " FROM (" + rows + ")")
+                .query();
+    }
+
+    @Override
+    public OperatorOutput apply(OperatorInput input, BatchContext batch) {
+        OperatorContext context = input.context();
         Session session = context.session();
         Schema table = batch.target().schema();
         FallibleQuery classified = FallibleQuery.of(
@@ -132,7 +183,7 @@ public final class MergeOperator {
                 Probe.over(
                         UnaryOperator.identity(),
                         List.of(new Probe.Expression("merge.deleteWhen: " + spec.deleteWhen(), deletes))));
-        Session.Table incoming = context.materialize("merge", classified, usable(rows, context));
+        Session.Table incoming = context.materialize("merge", classified, usable(numbered(input), context));
         String wanted = session.materialize("SELECT DISTINCT " + columns(keys) + " FROM " + incoming)
                 .query();
         String ofWanted = "FROM (%s) stored SEMI JOIN (%s) wanted ON %s";
@@ -160,12 +211,15 @@ public final class MergeOperator {
         Session.Table touched = session.materialize(
                 "SELECT DISTINCT %s FROM (((%2$s) EXCEPT ALL (FROM %3$s)) UNION ALL ((FROM %3$s) EXCEPT ALL (%2$s)))"
                         .formatted(columns(identity()), after, before));
-        return new OperatorOutput(
+        // With the table's columns: old versions are written again, with those that the query has lost since.
+        return OperatorOutput.upsert(
+                table,
                 ofWanted.formatted(
                                 after,
                                 touched.query(),
                                 Sql.sameKeys("stored", "wanted", identity().names())) + " ORDER BY "
                         + columns(identity()),
+                identity(),
                 touched.query());
     }
 

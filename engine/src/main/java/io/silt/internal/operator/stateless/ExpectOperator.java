@@ -12,7 +12,6 @@ import io.silt.internal.operator.Quarantine;
 import io.silt.internal.operator.StatelessOperator;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.step.Expectation;
-import io.silt.internal.plan.InputPlan;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
@@ -31,7 +30,7 @@ public final class ExpectOperator implements StatelessOperator {
         this.expectations = expectations;
         this.schema = input;
         this.exposesSource = input.find(Lineage.SOURCE).isEmpty()
-                && expectations.stream().anyMatch(expectation -> InputPlan.mayMentionSource(expectation.check()));
+                && expectations.stream().anyMatch(expectation -> Lineage.mayMentionSource(expectation.check()));
         for (Expectation expectation : expectations) {
             String key = "expect." + expectation.name();
             checks.add(new Probe.Expression(
@@ -47,6 +46,11 @@ public final class ExpectOperator implements StatelessOperator {
     @Override
     public Schema schema() {
         return schema;
+    }
+
+    @Override
+    public boolean passesThrough(String column) {
+        return true;
     }
 
     @Override

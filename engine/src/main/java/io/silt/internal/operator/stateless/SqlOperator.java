@@ -77,7 +77,7 @@ public final class SqlOperator implements StatelessOperator {
         Session session = context.session();
         long failedBefore = context.metrics().totalQuarantined();
         Session.Table result = context.materialize("sql", new WithLookups(session), rows);
-        context.mayRepeat(result.query());
+        context.rejected().mayRepeat(result.query());
         if (mayDropRows()) {
             String dropped = "SELECT (SELECT count(*) FROM (%s)) - (SELECT count(%s) FROM %s)"
                     .formatted(rows, mayRepeatRows() ? "DISTINCT " + Lineage.ROW : "*", result);
@@ -178,7 +178,7 @@ public final class SqlOperator implements StatelessOperator {
         return Stream.concat(aliased, replaced).toList();
     }
 
-    /** Whether a column is surely the input's column of that name. */
+    @Override
     public boolean passesThrough(String column) {
         boolean onlyInput = isPlainInput(written.path("from_table"));
         boolean renames =

@@ -45,8 +45,9 @@ public final class TransformOperator implements StatelessOperator {
                         .toList());
     }
 
-    public boolean computes(String column) {
-        return computed.find(column).isPresent();
+    @Override
+    public boolean passesThrough(String column) {
+        return computed.find(column).isEmpty();
     }
 
     @Override
@@ -78,8 +79,8 @@ public final class TransformOperator implements StatelessOperator {
         });
         String called = "FROM %s JOIN %s USING (_silt_n)".formatted(numbered, results);
         context.rejectAsError(called, "_silt_failure IS NOT NULL", "_silt_failure");
-        String columns =
-                commas(schema.columns(), column -> (computes(column.name()) ? "_silt_computed." : "") + column.sql());
+        String columns = commas(
+                schema.columns(), column -> (passesThrough(column.name()) ? "" : "_silt_computed.") + column.sql());
         String unpacked = JavaValues.unpack("_silt_packed", computed);
         FallibleQuery typed = FallibleQuery.of(
                 some -> "SELECT %s, %s FROM (SELECT *, %s AS _silt_computed FROM (%s))"

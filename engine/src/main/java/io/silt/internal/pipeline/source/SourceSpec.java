@@ -12,6 +12,23 @@ public sealed interface SourceSpec {
         return List.of(this);
     }
 
+    /** The sources of a table with steps, whose hubs have been given tables of their own. */
+    default List<Direct> directParts() {
+        return parts().stream().map(Direct.class::cast).toList();
+    }
+
+    /** A source that a query reads itself, in batches. The other family is {@link FromHub}. */
+    sealed interface Direct extends SourceSpec {
+        /** A new kind of source adds a method here, and the compiler then names every place that must handle it. */
+        interface Visitor<T> {
+            T table(FromTable source);
+
+            T files(FromFiles source);
+        }
+
+        <T> T accept(Visitor<T> visitor);
+    }
+
     default List<FromFiles> files() {
         return parts().stream()
                 .filter(FromFiles.class::isInstance)
@@ -37,7 +54,7 @@ public sealed interface SourceSpec {
     }
 
     /** A Delta table. */
-    record FromTable(String table, Naming naming, TableReading reading) implements SourceSpec {
+    record FromTable(String table, Naming naming, TableReading reading) implements Direct {
         /** What {@code table} is. */
         public enum Naming {
             /** The name of a table of the pipeline. */
@@ -50,13 +67,18 @@ public sealed interface SourceSpec {
         public FromTable(String table) {
             this(table, Naming.DEFINED, TableReading.PLAIN);
         }
+
+        @Override
+        public <T> T accept(Visitor<T> visitor) {
+            return visitor.table(this);
+        }
     }
 
     /** Files that arrive in a folder. */
     record FromFiles(
             String path,
             @Nullable Integer maxFilesPerTrigger,
-            @Nullable Format format) implements SourceSpec {
+            @Nullable Format format) implements Direct {
         /** What the files are. Without one, each is JSON or CSV, as its name and beginning show. */
         public enum Format {
             JSON,
@@ -69,11 +91,25 @@ public sealed interface SourceSpec {
         public boolean isText() {
             return format != Format.PARQUET && format != Format.AVRO;
         }
+
+        @Override
+        public <T> T accept(Visitor<T> visitor) {
+            return visitor.files(this);
+        }
     }
 
     /** A partitioned stream of events, which land in a table as they came. */
     sealed interface FromHub extends SourceSpec {
         int DEFAULT_MAX_EVENTS = 100_000;
+
+        /** A new kind of hub adds a method here, and the compiler then names every place that must handle it. */
+        interface Visitor<T> {
+            T eventHubs(FromEventHubs source);
+
+            T kafka(FromKafka source);
+        }
+
+        <T> T accept(Visitor<T> visitor);
 
         String name();
 
@@ -115,6 +151,11 @@ public sealed interface SourceSpec {
         public String title() {
             return "the Kafka topic '" + name + "'";
         }
+
+        @Override
+        public <T> T accept(Visitor<T> visitor) {
+            return visitor.kafka(this);
+        }
     }
 
     /**
@@ -152,6 +193,11 @@ public sealed interface SourceSpec {
         @Override
         public String title() {
             return "the event hub '" + name + "'";
+        }
+
+        @Override
+        public <T> T accept(Visitor<T> visitor) {
+            return visitor.eventHubs(this);
         }
     }
 }

@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,9 +16,25 @@ public record AggregationSpec(
         @Nullable WindowSpec window,
         List<String> groupBy,
         Map<String, String> aggregates,
-        @Nullable String having) {
+        @Nullable String having) implements StatefulStep {
     public AggregationSpec {
         groupBy = List.copyOf(groupBy);
         aggregates = Collections.unmodifiableMap(new LinkedHashMap<>(aggregates));
+    }
+
+    @Override
+    public <T> T accept(Visitor<T> visitor) {
+        return visitor.aggregate(this);
+    }
+
+    @Override
+    public String key() {
+        return "aggregate";
+    }
+
+    @Override
+    public List<String> expressions() {
+        return Stream.concat(aggregates.values().stream(), Stream.ofNullable(having))
+                .toList();
     }
 }

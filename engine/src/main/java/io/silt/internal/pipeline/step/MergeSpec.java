@@ -13,12 +13,27 @@ public record MergeSpec(
         List<String> keys,
         List<String> sequenceBy,
         @Nullable String deleteWhen,
-        boolean keepsHistory) {
+        boolean keepsHistory) implements StatefulStep {
     public MergeSpec {
         keys = List.copyOf(keys);
         sequenceBy = List.copyOf(sequenceBy);
         if (keepsHistory && sequenceBy.isEmpty()) {
             throw new IllegalArgumentException("scd 2 dates each version by 'sequenceBy', which is missing");
         }
+    }
+
+    @Override
+    public <T> T accept(Visitor<T> visitor) {
+        return visitor.merge(this);
+    }
+
+    @Override
+    public String key() {
+        return "merge";
+    }
+
+    @Override
+    public List<String> expressions() {
+        return List.of();
     }
 }

@@ -3,6 +3,7 @@ package io.silt.internal.pipeline.step;
 import io.silt.Transform;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a query does to its rows, in the order in which it does so. */
@@ -12,14 +13,29 @@ public record Steps(
         @Nullable Transform transform,
         List<Expectation> expectations,
         @Nullable WatermarkSpec watermark,
-        List<String> dedup,
-        @Nullable JoinSpec join,
-        @Nullable AggregationSpec aggregation) {
+        List<StatefulStep> stateful) {
     public static final Steps NONE = new Builder().build();
 
     public Steps {
         expectations = List.copyOf(expectations);
-        dedup = List.copyOf(dedup);
+        stateful = List.copyOf(stateful);
+    }
+
+    /** The keys of {@code dedup}; none without it. */
+    public List<String> dedup() {
+        return find(DedupSpec.class).map(DedupSpec::keys).orElse(List.of());
+    }
+
+    public @Nullable JoinSpec join() {
+        return find(JoinSpec.class).orElse(null);
+    }
+
+    public @Nullable AggregationSpec aggregation() {
+        return find(AggregationSpec.class).orElse(null);
+    }
+
+    private <T extends StatefulStep> Optional<T> find(Class<T> kind) {
+        return stateful.stream().filter(kind::isInstance).map(kind::cast).findFirst();
     }
 
     /** Collects steps one at a time. */
@@ -29,9 +45,7 @@ public record Steps(
         private @Nullable Transform transform;
         private final List<Expectation> expectations = new ArrayList<>();
         private @Nullable WatermarkSpec watermark;
-        private List<String> dedup = List.of();
-        private @Nullable JoinSpec join;
-        private @Nullable AggregationSpec aggregation;
+        private final List<StatefulStep> stateful = new ArrayList<>();
 
         public void parse(ParseSpec step) {
             parse = step;
@@ -53,20 +67,13 @@ public record Steps(
             watermark = step;
         }
 
-        public void dedup(List<String> keys) {
-            dedup = keys;
-        }
-
-        public void join(JoinSpec step) {
-            join = step;
-        }
-
-        public void aggregate(AggregationSpec step) {
-            aggregation = step;
+        /** Adds a step after the others that keep state. */
+        public void add(StatefulStep step) {
+            stateful.add(step);
         }
 
         public Steps build() {
-            return new Steps(parse, sql, transform, expectations, watermark, dedup, join, aggregation);
+            return new Steps(parse, sql, transform, expectations, watermark, stateful);
         }
     }
 }

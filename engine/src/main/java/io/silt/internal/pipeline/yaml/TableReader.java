@@ -13,6 +13,7 @@ import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.DedupSpec;
 import io.silt.internal.pipeline.step.Expectation;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.step.MergeSpec;
@@ -77,10 +78,10 @@ final class TableReader {
         table.optional("expect")
                 .ifPresent(all -> all.entries().forEach((key, value) -> steps.expect(expectation(key, value))));
         table.optional("watermark").map(TableReader::watermark).ifPresent(steps::watermark);
-        table.optional("dedup").map(YamlValue::names).ifPresent(steps::dedup);
-        table.optional("join").map(TableReader::join).ifPresent(steps::join);
+        table.optional("dedup").map(YamlValue::names).map(DedupSpec::new).ifPresent(steps::add);
+        table.optional("join").map(TableReader::join).ifPresent(steps::add);
         if (Stream.of("window", "groupBy", "aggregate", "having").anyMatch(table.entries()::containsKey)) {
-            steps.aggregate(aggregation(table));
+            steps.add(aggregation(table));
         }
         return new TableSpec(name, from, steps.build(), output(OutputSpec.DEFAULTS, table), definition.origin());
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
+import com.azure.core.util.Context;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
 import io.silt.internal.delta.protocol.LogKeys;
@@ -125,6 +126,11 @@ public final class FileSource implements Source {
     @Override
     public Schema metadata() {
         return format.metadata();
+    }
+
+    @Override
+    public boolean keepsState() {
+        return true;
     }
 
     @Override

@@ -1,0 +1,77 @@
+package io.silt.internal.execution;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.silt.internal.checkpoint.BatchRecord;
+import io.silt.internal.checkpoint.WatermarkState;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.pipeline.step.WatermarkSpec;
+import io.silt.internal.plan.PlanRun;
+import io.silt.internal.source.Source;
+import io.silt.internal.util.Micros;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Works out a query's watermark after a batch. The slowest input sets it, and it stands still while any is read only in part. */
+record WatermarkTracker(RunningQuery query) {
+    WatermarkState advance(BatchRecord previous, BatchInput input, PlanRun run, Source.Context context) {
+        WatermarkState before = previous.watermarkState();
+        if (input.replayed() != null) {
+            return before;
+        }
+        Map<String, JsonNode> positions = input.positionsAfter(previous);
+        Map<String, Map<Integer, Long>> greatest = new TreeMap<>();
+        List<Long> candidates = new ArrayList<>();
+        long hold = LogKeys.NO_HOLD;
+        for (Map.Entry<String, Source> source : query.sources().entrySet()) {
+            String name = source.getKey();
+            Map<Integer, Long> times = new TreeMap<>(before.greatest().getOrDefault(name, Map.of()));
+            run.greatestTimes(name).forEach((member, time) -> times.merge(member, time, Math::max));
+            long held = Math.max(source.getValue().hold(times, positions.get(name), context), input.idleUntil());
+            hold = Math.min(hold, held);
+            WatermarkSpec own = query.plan().watermarks().get(name);
+            if (own != null) {
+                greatest.put(name, times);
+                long time = Math.min(held, times.values().stream().reduce(input.idleUntil(), Math::max));
+                candidates.add(Micros.minus(time, Micros.of(own.delay())));
+            }
+        }
+        Set<String> unsettled = unsettled(before, input);
+        long watermark = unsettled.isEmpty() && !candidates.isEmpty()
+                ? Math.max(before.watermark(), Collections.min(candidates))
+                : before.watermark();
+        // A group's times, such as the end of its window, are not bound by when its rows came.
+        boolean keepsRows = query.plan().keepsRows();
+        return new WatermarkState(
+                watermark,
+                greatest,
+                unsettled,
+                keepsRows ? latestArrival(before, input) : LogKeys.NO_ARRIVAL,
+                keepsRows ? hold : LogKeys.NO_HOLD,
+                input.rows() == 0 ? before.drainedSince() : null,
+                before.setBackTo());
+    }
+
+    private static Set<String> unsettled(WatermarkState before, BatchInput input) {
+        Set<String> unsettled = new TreeSet<>(before.unsettled());
+        input.batches().forEach((name, batch) -> {
+            if (batch.settled()) {
+                unsettled.remove(name);
+            } else {
+                unsettled.add(name);
+            }
+        });
+        return unsettled;
+    }
+
+    private static long latestArrival(WatermarkState before, BatchInput input) {
+        return input.batches().values().stream()
+                .filter(batch -> batch.count() > 0)
+                .mapToLong(Source.Batch::arrival)
+                .reduce(before.arrival(), Math::max);
+    }
+}
