@@ -1,6 +1,5 @@
 package io.silt.testing;
 
-import java.time.temporal.ChronoUnit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.silt.SiltException;
@@ -9,6 +8,7 @@ import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubAddress;
 import io.silt.internal.ingest.hub.HubEvent;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

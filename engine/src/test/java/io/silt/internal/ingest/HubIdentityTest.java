@@ -99,7 +99,7 @@ class HubIdentityTest {
         List<HubEvent> foreign = send(east, 0, 6, "xyz");
 
         assertThatThrownBy(on(east)::run).hasMessageContainingAll("east/hub", MOVE);
-        // The last of them would continue the mark.
+        // The last of them would follow the committed offset.
         for (int first = 0; first < 3; first++) {
             List<HubEvent> delivery = foreign.subList(first, 3);
             assertThatThrownBy(() -> deliver(on(east), "east", delivery)).hasMessageContaining(MOVE);
@@ -254,7 +254,7 @@ class HubIdentityTest {
     }
 
     @Test
-    void aRefusedHubBehindAnAliasStaysRefusedWhenItsNumbersReachTheMark() {
+    void aRefusedHubBehindAnAliasStaysRefusedWhenItsNumbersReachTheCommittedOffset() {
         send(west, 0, 0, "ab");
         on(west).run();
         east.named("west").recreate(at(0.5));

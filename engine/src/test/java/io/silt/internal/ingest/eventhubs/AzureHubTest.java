@@ -1,6 +1,5 @@
 package io.silt.internal.ingest.eventhubs;
 
-import io.silt.internal.ingest.HubContract;
 import static io.silt.testing.Project.at;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,6 +13,7 @@ import com.azure.messaging.eventhubs.models.EventPosition;
 import com.azure.messaging.eventhubs.models.ReceiveOptions;
 import com.azure.messaging.eventhubs.models.SendOptions;
 import io.silt.internal.execution.Environment;
+import io.silt.internal.ingest.HubContract;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Settings;
@@ -21,13 +21,11 @@ import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.StartingPosition;
 import io.silt.testing.Project;
 import io.silt.testkit.FixtureHub;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.qpid.proton.amqp.Binary;
 import org.apache.qpid.proton.amqp.messaging.AmqpSequence;
@@ -37,7 +35,6 @@ import org.apache.qpid.proton.message.Message;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(90)
 class AzureHubTest extends HubContract {
