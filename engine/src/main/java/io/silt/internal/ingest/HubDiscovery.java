@@ -1,7 +1,5 @@
 package io.silt.internal.ingest;
 
-import java.util.OptionalLong;
-import java.util.Set;
 import io.silt.SiltException;
 import io.silt.internal.ingest.HubOffsets.CommittedOffset;
 import io.silt.internal.ingest.HubOffsets.HubPartition;
@@ -19,6 +17,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Asks a hub who it is and where its partitions end, and records the answers in its Bronze table. */

@@ -222,7 +222,9 @@ public final class HubIngestor implements AutoCloseable {
             Instant start = spec.startingPosition() instanceof StartingPosition.At at ? at.time() : clock.instant();
             first.put(HubOffsets.START, Micros.of(start.truncatedTo(ChronoUnit.MILLIS)));
         }
-        return first.isEmpty() ? offsets : table.commitVersions(now -> now.snapshot().exists() ? Map.of() : first);
+        return first.isEmpty()
+                ? offsets
+                : table.commitVersions(now -> now.snapshot().exists() ? Map.of() : first);
     }
 
     /** Makes the hub that the connection leads to the table's. */

@@ -1,6 +1,5 @@
 package io.silt.internal.format.csv;
 
-import org.apache.commons.lang3.ArrayUtils;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.counting;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.ArrayUtils;
 
 /**
  * The record that names the columns, and the separator that it shows.

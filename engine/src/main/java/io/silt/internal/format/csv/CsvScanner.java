@@ -1,19 +1,19 @@
 package io.silt.internal.format.csv;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import org.apache.commons.lang3.StringUtils;
-import org.apache.commons.csv.CSVParser;
-import org.apache.commons.csv.CSVFormat;
-import org.apache.commons.csv.CSVException;
-import java.util.List;
-import java.io.UncheckedIOException;
-import java.io.StringReader;
-import java.io.Reader;
-import java.io.InputStreamReader;
 import static io.silt.internal.format.TextWindow.isLineBreak;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.silt.internal.format.TextWindow;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.StringReader;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.apache.commons.csv.CSVException;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVParser;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Finds where records end, in undecoded text. Commons CSV is given one record at a time, since over a whole file it

@@ -1,16 +1,16 @@
 package io.silt.internal.status.report;
 
-import java.util.Properties;
-import java.io.StringReader;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
+import java.util.Properties;
 
 /** The page's one style sheet and one script, each with uPlot's in front. */
 record Assets(String style, String script) {

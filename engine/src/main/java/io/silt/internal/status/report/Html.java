@@ -1,12 +1,12 @@
 package io.silt.internal.status.report;
 
-import org.apache.commons.text.translate.NumericEntityEscaper;
-import org.apache.commons.text.translate.EntityArrays;
-import org.apache.commons.text.translate.LookupTranslator;
-import org.apache.commons.text.translate.CharSequenceTranslator;
 import static java.util.stream.Collectors.joining;
 
 import java.util.stream.Stream;
+import org.apache.commons.text.translate.CharSequenceTranslator;
+import org.apache.commons.text.translate.EntityArrays;
+import org.apache.commons.text.translate.LookupTranslator;
+import org.apache.commons.text.translate.NumericEntityEscaper;
 
 /** Markup. Text gets into it only through {@link #of}, which escapes it. */
 record Html(String markup) {
