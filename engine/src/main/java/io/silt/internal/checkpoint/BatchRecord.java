@@ -68,9 +68,10 @@ public record BatchRecord(
      * An output after the batch.
      *
      * @param written the last batch that wrote to it, this one included
-     * @param staged what this batch writes to it, if anything
+     * @param pending what this batch writes to it, if anything
      */
-    public record Output(long written, @Nullable PendingWrite staged) {}
+    public record Output(
+            long written, @JsonProperty("staged") @Nullable PendingWrite pending) {}
 
     public static BatchRecord first(long number, Query query, Instant now) {
         return new BatchRecord(
@@ -87,11 +88,11 @@ public record BatchRecord(
                 BatchHistory.EMPTY);
     }
 
-    /** The record of a batch that follows this one and has staged nothing yet. */
+    /** The record of a batch that follows this one and has written nothing yet. */
     public BatchRecord next(
             Instant now,
             Map<String, JsonNode> newPositions,
-            WatermarkState newClock,
+            WatermarkState newWatermarkState,
             Map<String, List<StateFile>> newState) {
         Map<String, Output> idle = new TreeMap<>();
         outputs.forEach((name, output) -> idle.put(name, new Output(output.written(), null)));
@@ -103,15 +104,15 @@ public record BatchRecord(
                 midRun,
                 query,
                 newPositions,
-                newClock,
+                newWatermarkState,
                 newState,
                 idle,
                 history);
     }
 
-    public BatchRecord staging(String output, PendingWrite staged) {
+    public BatchRecord staging(String output, PendingWrite pending) {
         Map<String, Output> all = new TreeMap<>(outputs);
-        all.put(output, new Output(number, staged));
+        all.put(output, new Output(number, pending));
         return new BatchRecord(
                 format, number, nonce, time, midRun, query, positions, watermarkState, state, all, history);
     }
@@ -156,7 +157,7 @@ public record BatchRecord(
     /** The data files that this batch adds to an output. */
     public List<DataFile> stagedFiles(String output) {
         return Optional.ofNullable(outputs.get(output))
-                .map(Output::staged)
+                .map(Output::pending)
                 .map(PendingWrite::files)
                 .orElse(List.of());
     }
@@ -173,7 +174,7 @@ public record BatchRecord(
     /** Whether publishing this record replaces the table's rows with those of a refresh. */
     public boolean endsRebuild() {
         return Optional.ofNullable(outputs.get(TABLE))
-                .map(Output::staged)
+                .map(Output::pending)
                 .filter(write -> write.mode() == PendingWrite.Mode.TAKE_OVER)
                 .isPresent();
     }

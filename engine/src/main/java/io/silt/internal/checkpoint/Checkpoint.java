@@ -230,7 +230,7 @@ public final class Checkpoint {
         Stream<String> state =
                 record.state().values().stream().flatMap(List::stream).map(StateFile::name);
         Stream<String> keys = record.outputs().values().stream()
-                .flatMap(output -> Optional.ofNullable(output.staged()).map(PendingWrite::upsert).stream())
+                .flatMap(output -> Optional.ofNullable(output.pending()).map(PendingWrite::upsert).stream())
                 .map(upsert -> upsert.touched().path());
         return Stream.concat(state, keys).collect(toSet());
     }

@@ -38,7 +38,7 @@ public record OwnershipFile(String deployment, boolean paused) {
                 .isPresent();
     }
 
-    /** The checkpoint that an object marks, if it is a control file. */
+    /** The checkpoint that a file lies in, if it is an ownership file. */
     public static Optional<Location> marked(Location file) {
         return Optional.of(file)
                 .filter(any -> file.name().equals(FILE))

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends each batch's rows to an event hub. A staged file stands for events that are not yet sent, and goes once they are. */
+/** Sends each batch's rows to an event hub. A pending file stands for events that are not yet sent, and goes once they are. */
 public final class HubSink implements AutoCloseable {
     /** The application property, beside the message id, by which a consumer can tell a repeat. */
     public static final String ID = "silt-id";

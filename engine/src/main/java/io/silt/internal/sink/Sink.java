@@ -8,7 +8,7 @@ import java.util.List;
 
 /** An output of a query. */
 public interface Sink {
-    /** The place where staged files are written. */
+    /** The place where the files of pending writes are stored. */
     DeltaTable files();
 
     default List<String> partitionBy() {
@@ -33,7 +33,7 @@ public interface Sink {
     /**
      * Makes a record's rows visible, unless they are. Any number of processes may do so, at any time.
      *
-     * @param recovering whether another run staged them, perhaps long ago
+     * @param recovering whether another run wrote their files, perhaps long ago
      */
     void publish(BatchRecord record, Session session, boolean recovering);
 }

@@ -25,7 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Publishes to a Delta table. A mark in the same commit says which batch was last, so each is written once. */
+/** Publishes to a Delta table. A {@code txn} action in the same commit says which batch was last, so each is written once. */
 public final class TableSink implements Sink {
     private final String output;
     private final DeltaTable table;
@@ -92,7 +92,7 @@ public final class TableSink implements Sink {
         boolean owned = snapshot.property(LogKeys.OWNER)
                 .equals(Optional.of(record.query().id()));
         if (!(published == wanted.written() && owned)
-                && (wanted.staged() == null || !continues(snapshot, wanted.staged(), owned, published))) {
+                && (wanted.pending() == null || !continues(snapshot, wanted.pending(), owned, published))) {
             throw outOfStep(snapshot, owned, published, wanted.written());
         }
         table.log()
@@ -133,11 +133,11 @@ public final class TableSink implements Sink {
     @Override
     public void publish(BatchRecord record, Session session, boolean recovering) {
         BatchRecord.Output wanted = record.outputs().get(output);
-        if (wanted == null || (wanted.staged() == null && !recovering)) {
+        if (wanted == null || (wanted.pending() == null && !recovering)) {
             return;
         }
         table.log().commit(snapshot -> {
-            PendingWrite staged = wanted.staged();
+            PendingWrite pending = wanted.pending();
             long published =
                     snapshot.txnVersion(LogKeys.batchOf(record.query().id())).orElse(-1);
             boolean owned = snapshot.property(LogKeys.OWNER)
@@ -145,16 +145,16 @@ public final class TableSink implements Sink {
             if (published == wanted.written() && owned) {
                 return Optional.empty();
             }
-            Optional<DataFile> missing = staged == null || !recovering
+            Optional<DataFile> missing = pending == null || !recovering
                     ? Optional.empty()
-                    : staged.files().stream()
+                    : pending.files().stream()
                             .filter(file -> table.locate(file).stat().isEmpty())
                             .findFirst();
             // Whoever has dealt with the rejected rows may drop their table.
-            if (isQuarantine() && !snapshot.exists() && (staged == null || missing.isPresent())) {
+            if (isQuarantine() && !snapshot.exists() && (pending == null || missing.isPresent())) {
                 return Optional.empty();
             }
-            if (staged == null || !continues(snapshot, staged, owned, published)) {
+            if (pending == null || !continues(snapshot, pending, owned, published)) {
                 throw outOfStep(snapshot, owned, published, wanted.written());
             }
             missing.ifPresent(file -> {
@@ -162,7 +162,7 @@ public final class TableSink implements Sink {
                         "Batch %s was never published, and its file %s is gone; a VACUUM may have removed it. Rebuild the table: %s"
                                 .formatted(record.number(), table.locate(file), refresh));
             });
-            return Optional.of(change(record, staged, snapshot, session));
+            return Optional.of(commitFor(record, pending, snapshot, session));
         });
     }
 
@@ -170,17 +170,17 @@ public final class TableSink implements Sink {
         return output.equals(BatchRecord.QUARANTINE);
     }
 
-    private boolean continues(Snapshot snapshot, PendingWrite staged, boolean owned, long published) {
+    private boolean continues(Snapshot snapshot, PendingWrite pending, boolean owned, long published) {
         Optional<String> owner = snapshot.property(LogKeys.OWNER);
-        if (staged.mode() == PendingWrite.Mode.TAKE_OVER) {
+        if (pending.mode() == PendingWrite.Mode.TAKE_OVER) {
             return owner.equals(
-                    Optional.ofNullable(requireNonNull(staged.takeOver()).owner()));
+                    Optional.ofNullable(requireNonNull(pending.takeOver()).owner()));
         }
-        boolean first = owner.isEmpty() && published < 0 && (staged.previous() < 0 || isQuarantine());
+        boolean first = owner.isEmpty() && published < 0 && (pending.previous() < 0 || isQuarantine());
         return first
                 || (owned
                         && published >= 0
-                        && (published == staged.previous() || (isQuarantine() && published < staged.previous())));
+                        && (published == pending.previous() || (isQuarantine() && published < pending.previous())));
     }
 
     private SiltException outOfStep(Snapshot snapshot, boolean owned, long published, long written) {
@@ -197,29 +197,29 @@ public final class TableSink implements Sink {
                 .formatted(table.location(), cause, refresh));
     }
 
-    private PendingCommit change(BatchRecord record, PendingWrite staged, Snapshot snapshot, Session session) {
-        Schema schema = SchemaJson.read(staged.schema());
+    private PendingCommit commitFor(BatchRecord record, PendingWrite pending, Snapshot snapshot, Session session) {
+        Schema schema = SchemaJson.read(pending.schema());
         TableMetadata before = snapshot.metadata();
-        String replaced = staged.takeOver() == null ? null : staged.takeOver().replaced();
+        String replaced = pending.takeOver() == null ? null : pending.takeOver().replaced();
         TableMetadata after = before == null
-                ? TableMetadata.create(schema, Micros.toInstant(record.time())).partitionedBy(staged.partitionBy())
-                : staged.mode() == PendingWrite.Mode.TAKE_OVER && replaced == null
-                        ? before.withSchema(schema).partitionedBy(staged.partitionBy())
-                        : evolve(before, schema, staged.partitionBy());
+                ? TableMetadata.create(schema, Micros.toInstant(record.time())).partitionedBy(pending.partitionBy())
+                : pending.mode() == PendingWrite.Mode.TAKE_OVER && replaced == null
+                        ? before.withSchema(schema).partitionedBy(pending.partitionBy())
+                        : evolve(before, schema, pending.partitionBy());
         after = after.withProperties(options.properties())
                 .withProperty(LogKeys.OWNER, record.query().id());
         Rewrite rewrite =
-                switch (staged.mode()) {
+                switch (pending.mode()) {
                     case APPEND -> Rewrite.dropping(List.of());
                     case REPLACE, TAKE_OVER ->
                         replaced == null
                                 ? Rewrite.dropping(filesAt(snapshot))
-                                : new RowRemoval(table, withRebuilt(replaced, staged, schema, session), session)
+                                : new RowRemoval(table, withRebuilt(replaced, pending, schema, session), session)
                                         .plan(filesAt(snapshot), after, false);
-                    case UPSERT -> upsert.rewrite(filesAt(snapshot), after, staged, session);
+                    case UPSERT -> upsert.rewrite(filesAt(snapshot), after, pending, session);
                 };
         PendingCommit.Kind kind =
-                switch (staged.mode()) {
+                switch (pending.mode()) {
                     case APPEND, REPLACE -> PendingCommit.Kind.STREAMING_UPDATE;
                     case UPSERT -> isQuarantine() ? PendingCommit.Kind.DELETE : PendingCommit.Kind.MERGE;
                     case TAKE_OVER -> PendingCommit.Kind.REPLACE_TABLE;
@@ -227,14 +227,14 @@ public final class TableSink implements Sink {
         return new PendingCommit(
                 kind,
                 after.equals(before) ? null : after,
-                Stream.concat(rewrite.kept().stream(), staged.files().stream()).toList(),
+                Stream.concat(rewrite.kept().stream(), pending.files().stream()).toList(),
                 rewrite.replaced(),
                 rewrite.changes(),
-                marks(record, snapshot));
+                txnVersions(record, snapshot));
     }
 
     /** A rebuild rejects again what it reads again, and only that must not be in the quarantine table twice. */
-    private String withRebuilt(String replaced, PendingWrite staged, Schema schema, Session session) {
+    private String withRebuilt(String replaced, PendingWrite pending, Schema schema, Session session) {
         String identity = "sha256(encode(reason) || coalesce(body, ''::BLOB))";
         return isQuarantine()
                 ? "%s OR %s IN (FROM %s)"
@@ -242,11 +242,11 @@ public final class TableSink implements Sink {
                                 replaced,
                                 identity,
                                 session.materialize("SELECT " + identity + " FROM ("
-                                        + table.read(session, schema, staged.files()) + ")"))
+                                        + table.read(session, schema, pending.files()) + ")"))
                 : replaced;
     }
 
-    private Map<String, Long> marks(BatchRecord record, Snapshot snapshot) {
+    private Map<String, Long> txnVersions(BatchRecord record, Snapshot snapshot) {
         Map<String, Long> txnVersions =
                 new HashMap<>(Map.of(LogKeys.batchOf(record.query().id()), record.number()));
         long unsettled = record.watermarkState().settled() || isQuarantine() ? 0 : 1;

@@ -27,8 +27,8 @@ final class Upsert {
         this.keyFiles = keyFiles;
     }
 
-    Rewrite rewrite(List<DataFile> files, TableMetadata metadata, PendingWrite staged, Session session) {
-        PendingWrite.Upsert upsert = requireNonNull(staged.upsert());
+    Rewrite rewrite(List<DataFile> files, TableMetadata metadata, PendingWrite pending, Session session) {
+        PendingWrite.Upsert upsert = requireNonNull(pending.upsert());
         Schema schema = metadata.schema();
         Schema keys = new Schema(upsert.keys().stream().map(schema::require).toList());
         List<DataFile> replaced = new ArrayList<>();
@@ -68,7 +68,7 @@ final class Upsert {
                             : ChangeFeed.write(
                                     table,
                                     metadata,
-                                    changes(Sql.unionAll(oldRows), table.read(session, schema, staged.files()), keys),
+                                    changes(Sql.unionAll(oldRows), table.read(session, schema, pending.files()), keys),
                                     session));
         }
     }

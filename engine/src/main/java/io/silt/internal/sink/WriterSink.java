@@ -15,7 +15,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/** Hands each batch to user code. A staged file stands for a batch that is not yet delivered, and goes once it is. */
+/** Hands each batch to user code. A pending file stands for a batch that is not yet delivered, and goes once it is. */
 public final class WriterSink implements Sink {
     private final DeltaTable outbox;
     private final BatchWriter writer;
@@ -46,16 +46,17 @@ public final class WriterSink implements Sink {
 
     /** Calls the user's code, unless that has been done. One process at a time may do so. */
     public void deliver(BatchRecord record, Session session) {
-        PendingWrite staged = Optional.ofNullable(record.outputs().get(BatchRecord.TABLE))
-                .map(BatchRecord.Output::staged)
+        PendingWrite pending = Optional.ofNullable(record.outputs().get(BatchRecord.TABLE))
+                .map(BatchRecord.Output::pending)
                 .orElse(null);
-        if (staged == null) {
+        if (pending == null) {
             return;
         }
-        for (DataFile file : staged.files()) {
+        for (DataFile file : pending.files()) {
             if (outbox.locate(file).stat().isPresent()) {
                 write(
-                        JavaValues.rows(session, outbox.read(session, SchemaJson.read(staged.schema()), List.of(file))),
+                        JavaValues.rows(
+                                session, outbox.read(session, SchemaJson.read(pending.schema()), List.of(file))),
                         record.number());
                 outbox.locate(file).delete();
             }

@@ -1,4 +1,4 @@
-/** Where a query's rows go. Rows are staged before the batch's record exists, and published after. */
+/** Where a query's rows go. Their files are written before the batch's record exists, and published after. */
 @NullMarked
 package io.silt.internal.sink;
 

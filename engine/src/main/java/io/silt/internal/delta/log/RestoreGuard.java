@@ -14,7 +14,7 @@ import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 /**
- * Notices a RESTORE. It takes rows back but leaves the {@code txn} marks, so a writer that went on would never write
+ * Notices a RESTORE. It takes rows back but leaves the {@code txn} versions, so a writer that went on would never write
  * those rows again.
  */
 final class RestoreGuard {

@@ -69,12 +69,12 @@ public final class Purge {
     /**
      * Removes the past.
      *
-     * @param staged the files of batches that are yet to be published
+     * @param pending the files of batches that are yet to be published
      * @return the files that meet the condition but stay, since they may be about to be committed
      */
-    public List<Location> run(String condition, Instant now, Supplier<List<DataFile>> staged) {
+    public List<Location> run(String condition, Instant now, Supplier<List<DataFile>> pending) {
         List<StoredObject> stored = table.location().list();
-        Set<String> kept = staged.get().stream().map(DataFile::key).collect(toCollection(HashSet::new));
+        Set<String> kept = pending.get().stream().map(DataFile::key).collect(toCollection(HashSet::new));
         TransactionLog log = table.log();
         TableMetadata metadata = table.metadata(log.update());
         log.at(version).files().forEach(file -> kept.add(file.key()));

@@ -42,7 +42,7 @@ public final class Vacuum {
     public record Unread(long version, boolean snapshot) {}
 
     /** What must stay although the log may no longer, or not yet, name it. */
-    public record Needs(List<Unread> readers, List<DataFile> staged) {}
+    public record Needs(List<Unread> readers, List<DataFile> pending) {}
 
     /** What can go. The log's files are in the order in which they must. */
     public record Garbage(List<Location> data, long dataBytes, List<Location> log) {}
@@ -143,7 +143,7 @@ public final class Vacuum {
                 .flatMap(List::stream);
         return session.load(
                 "path VARCHAR",
-                rows -> Stream.of(needs.staged().stream(), snapshots, changes)
+                rows -> Stream.of(needs.pending().stream(), snapshots, changes)
                         .flatMap(files -> files)
                         .forEach(file -> Session.append(rows, row -> row.append(file.key()))));
     }

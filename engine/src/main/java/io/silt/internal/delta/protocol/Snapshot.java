@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A table at one version, without its files.
  *
  * @param metadata null while the table does not exist
- * @param marks the latest {@code txn} version of each application id
+ * @param txnVersions the latest {@code txn} version of each application id
  */
 public record Snapshot(
         long version, @Nullable TableMetadata metadata, Protocol protocol, Map<String, Long> txnVersions) {
