@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
 import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.storage.DamagedFileException;
@@ -36,7 +37,6 @@ public final class LogFiles {
     private static final Pattern CHECKPOINT =
             Pattern.compile("(\\d{20})\\.checkpoint(?:\\.\\d{10}\\.(\\d{10})|(\\.[0-9a-f-]{36}))?\\.(?:parquet|json)");
     private static final String LAST_CHECKPOINT = "_last_checkpoint";
-    private static final Pattern NOTED_VERSION = Pattern.compile("\"version\"\\s*:\\s*(\\d{1,18})");
     private static final long REMEMBERED_BYTES = 4 << 20;
 
     /** The newest complete checkpoint, if any, and the last commit after it. */
@@ -163,13 +163,22 @@ public final class LogFiles {
     public Optional<Segment> notedCheckpoint() {
         return folder.child(LAST_CHECKPOINT)
                 .read()
-                .flatMap(note ->
-                        NOTED_VERSION.matcher(new String(note, UTF_8)).results().findFirst())
-                .map(version -> Long.parseLong(version.group(1)))
+                .flatMap(LogFiles::notedVersion)
                 .flatMap(version -> folder.child(checkpointName(version))
                         .stat()
                         .filter(file -> file.size() > 0)
                         .map(file -> new Segment(version, List.of(file), version)));
+    }
+
+    /** The note is only a shortcut, so one that is damaged or half written counts as absent. */
+    private static Optional<Long> notedVersion(byte[] note) {
+        try {
+            return Optional.of(Json.read(note, JsonNode.class).path("version"))
+                    .filter(version -> version.isIntegralNumber() && version.canConvertToLong())
+                    .map(JsonNode::asLong);
+        } catch (UncheckedIOException notJson) {
+            return Optional.empty();
+        }
     }
 
     /** Lists what it takes to rebuild the latest version up to {@code limit}. */

@@ -2,10 +2,10 @@ package io.silt.internal.delta.log;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
-import io.silt.internal.delta.commit.KernelLibrary;
+import io.silt.internal.delta.commit.CommitWriter;
+import io.silt.internal.delta.commit.DirectWriter;
 import io.silt.internal.delta.commit.LogFiles;
-import io.silt.internal.delta.commit.LogLibrary;
-import io.silt.internal.delta.commit.StandaloneLibrary;
+import io.silt.internal.delta.commit.StandaloneWriter;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.delta.protocol.LogKeys;
@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Follows a table's log and commits to it. Thread-safe.
  *
- * <p>The state is kept in memory and moved along the log's tail, since asking the Delta library for a {@code txn}
+ * <p>The state is kept in memory and moved along the log's tail, since asking Delta Standalone for a {@code txn}
  * version replays the whole table each time.
  */
 public final class TransactionLog {
@@ -58,8 +58,7 @@ public final class TransactionLog {
     private final LogFiles files;
     private final Database database;
     private final Clock clock;
-    private @Nullable LogLibrary standalone;
-    private @Nullable LogLibrary kernel;
+    private @Nullable CommitWriter standalone;
     private LogFiles.Segment segment = LogFiles.Segment.EMPTY;
     private volatile FileSnapshot current = new FileSnapshot();
     private byte[] lastCommit = new byte[0];
@@ -92,7 +91,7 @@ public final class TransactionLog {
 
     private Snapshot follow(Optional<byte[]> first) {
         for (Optional<byte[]> next = first; next.isPresent(); next = files.read(current.snapshot.version() + 1)) {
-            advance(next.get());
+            apply(next.get());
         }
         return readable(current.snapshot);
     }
@@ -100,7 +99,6 @@ public final class TransactionLog {
     private Snapshot reload() {
         files.forget();
         standalone = null;
-        kernel = null;
         current = new FileSnapshot();
         nextCheckpointTry = 0;
         unrestored = -1;
@@ -134,7 +132,7 @@ public final class TransactionLog {
         return snapshot;
     }
 
-    private void advance(byte[] commit) {
+    private void apply(byte[] commit) {
         current.apply(files.parse(current.snapshot.version() + 1, commit));
         segment = segment.through(current.snapshot.version());
         lastCommit = commit;
@@ -203,7 +201,7 @@ public final class TransactionLog {
         return segment;
     }
 
-    /** Fails if a RESTORE has taken back rows that the table's marks count as written. */
+    /** Fails if a RESTORE has taken back rows that the table's {@code txn} versions count as written. */
     public synchronized void requireUnrestored(Snapshot snapshot) {
         if (snapshot.version() != unrestored) {
             RestoreGuard.check(snapshot, table, this::commitAt);
@@ -241,7 +239,7 @@ public final class TransactionLog {
             }
             if (write(base, change.get())) {
                 requireUnbroken(base.version(), checked);
-                advance(files.require(base.version() + 1));
+                apply(files.require(base.version() + 1));
                 checkpointIfDue();
                 return current.snapshot;
             }
@@ -280,31 +278,32 @@ public final class TransactionLog {
         boolean streamed = !change.txnVersions().isEmpty()
                 || base.txnVersion(LogKeys.VERSION).isPresent();
         try {
-            return library(base, change)
+            return writerFor(base, change)
                     .commit(
                             segment,
                             base,
-                            streamed ? change.withMark(LogKeys.VERSION, base.version() + 1) : change,
+                            streamed ? change.withTxnVersion(LogKeys.VERSION, base.version() + 1) : change,
                             clock.instant());
         } catch (StorageException e) {
             throw e;
         } catch (SiltException e) {
-            // The checkpoint that the library was shown may have been removed since.
+            // The checkpoint that Standalone was shown may have been removed since.
             current = new FileSnapshot();
             throw e;
         }
     }
 
-    private LogLibrary library(Snapshot base, PendingCommit change) {
+    private CommitWriter writerFor(Snapshot base, PendingCommit change) {
         // To change the metadata, Standalone would load the table's whole state, which may not fit in memory.
         boolean alters = base.exists() && change.metadata() != null;
-        if (alters
-                || change.metadataAfter(base).hasChangeFeed()
-                || base.protocol().writer() > Protocol.BASIC.writer()) {
-            kernel = kernel == null ? new KernelLibrary(files) : kernel;
-            return kernel;
+        // It has no cdc action, and knows no writer version above 2.
+        boolean unsupported =
+                change.metadataAfter(base).hasChangeFeed() || base.protocol().writer() > Protocol.BASIC.writer();
+        if (alters || unsupported) {
+            return new DirectWriter(files);
         }
-        standalone = standalone == null ? new StandaloneLibrary(files) : standalone;
+        // Made at the first commit, so that a process which only reads loads neither Standalone nor Hadoop.
+        standalone = standalone == null ? new StandaloneWriter(files) : standalone;
         return standalone;
     }
 

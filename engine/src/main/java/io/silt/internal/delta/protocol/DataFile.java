@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.silt.SiltException;
+import io.silt.internal.sql.Session;
 import io.silt.internal.storage.Location;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Micros;
 import java.net.URLDecoder;
+import java.nio.file.Path;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
@@ -153,5 +155,16 @@ public record DataFile(
 
     private JsonNode statistics() {
         return stats == null ? Json.object() : Json.parse(stats);
+    }
+
+    /** A local copy of a file that the log names. */
+    public static Path fetch(Session session, Location file) {
+        return session.fetch(file).orElseThrow(() -> missing(file));
+    }
+
+    public static SiltException missing(Location file) {
+        return new SiltException(
+                file
+                        + " is no longer in storage; a VACUUM may have removed it. Rebuild the tables that need it with silt refresh.");
     }
 }

@@ -1,9 +1,7 @@
 package io.silt.internal.delta.protocol;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.delta.kernel.internal.deletionvectors.Base85Codec;
 import io.silt.SiltException;
-import io.silt.internal.delta.table.TableScan;
 import io.silt.internal.sql.Session;
 import io.silt.internal.storage.Location;
 import java.io.DataInputStream;
@@ -16,7 +14,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
-import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.zip.CRC32;
 import org.roaringbitmap.RoaringBitmap;
@@ -24,7 +21,10 @@ import org.roaringbitmap.RoaringBitmap;
 /** Names the rows of a data file that no longer count. The components are those of Delta's descriptor. */
 public record DeletionVector(String storageType, String pathOrInlineDv, int offset, int sizeInBytes, long cardinality) {
     private static final int PORTABLE_MAGIC = 1681511377;
-    private static final Pattern Z85_ALPHABET = Pattern.compile("[0-9a-zA-Z.\\-:+=^!/*?&<>()\\[\\]{}@%$#]*");
+    private static final String Z85_DIGITS =
+            "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+    private static final int Z85_GROUP_LENGTH = 5;
+    private static final int Z85_UUID_LENGTH = 20;
 
     static DeletionVector parse(JsonNode json) {
         return new DeletionVector(
@@ -73,15 +73,23 @@ public record DeletionVector(String storageType, String pathOrInlineDv, int offs
         return rows.stream().flatMapToLong(part -> part).toArray();
     }
 
-    /** Kernel's decoder lets a group that passes 32 bits wrap around, which encoding it again brings to light. */
+    /** In Z85, each group of five characters is a 32-bit number in base 85. */
     private static byte[] fromZ85(String text) throws IOException {
-        if (text.length() % 5 == 0 && Z85_ALPHABET.matcher(text).matches()) {
-            byte[] bytes = Base85Codec.decodeAlignedBytes(text);
-            if (Base85Codec.encodeBytes(bytes).equals(text)) {
-                return bytes;
-            }
+        if (text.length() % Z85_GROUP_LENGTH != 0 || text.chars().anyMatch(digit -> Z85_DIGITS.indexOf(digit) < 0)) {
+            throw new IOException("its text is not valid Z85");
         }
-        throw new IOException("its text is not valid Z85");
+        ByteBuffer bytes = ByteBuffer.allocate(text.length() / Z85_GROUP_LENGTH * Integer.BYTES);
+        for (int start = 0; start < text.length(); start += Z85_GROUP_LENGTH) {
+            long group = 0;
+            for (int at = start; at < start + Z85_GROUP_LENGTH; at++) {
+                group = group * Z85_DIGITS.length() + Z85_DIGITS.indexOf(text.charAt(at));
+            }
+            if (group >>> Integer.SIZE != 0) {
+                throw new IOException("its text is not valid Z85");
+            }
+            bytes.putInt((int) group);
+        }
+        return bytes.array();
     }
 
     private byte[] bitmaps(Location table, Session session) throws IOException {
@@ -92,8 +100,7 @@ public record DeletionVector(String storageType, String pathOrInlineDv, int offs
             }
             return Arrays.copyOf(padded, sizeInBytes);
         }
-        try (DataInputStream file =
-                new DataInputStream(Files.newInputStream(TableScan.fetch(session, locate(table))))) {
+        try (DataInputStream file = new DataInputStream(Files.newInputStream(DataFile.fetch(session, locate(table))))) {
             file.skipNBytes(offset);
             byte[] bitmaps = file.readNBytes(file.readInt() == sizeInBytes ? sizeInBytes : 0);
             CRC32 checksum = new CRC32();
@@ -109,7 +116,7 @@ public record DeletionVector(String storageType, String pathOrInlineDv, int offs
         if (!storageType.equals("u")) {
             return DataFile.locate(table, pathOrInlineDv);
         }
-        int id = pathOrInlineDv.length() - Base85Codec.ENCODED_UUID_LENGTH;
+        int id = pathOrInlineDv.length() - Z85_UUID_LENGTH;
         if (id < 0) {
             throw new IOException("its name is not valid Z85");
         }

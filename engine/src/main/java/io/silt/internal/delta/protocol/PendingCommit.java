@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param metadata the table's new metadata; null to keep it
  * @param changeFiles the {@code cdc} actions, for a table with a change feed
- * @param marks the {@code txn} actions: a number by application id
+ * @param txnVersions the {@code txn} actions: a version by application id
  */
 public record PendingCommit(
         Kind kind,
@@ -67,7 +67,7 @@ public record PendingCommit(
         return requireNonNull(metadata == null ? base.metadata() : metadata);
     }
 
-    public PendingCommit withMark(String id, long version) {
+    public PendingCommit withTxnVersion(String id, long version) {
         Map<String, Long> all = new HashMap<>(txnVersions);
         all.put(id, version);
         return new PendingCommit(kind, metadata, added, removed, changeFiles, all);

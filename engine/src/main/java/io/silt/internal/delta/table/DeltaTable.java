@@ -94,7 +94,7 @@ public record DeltaTable(Location location, TransactionLog log) {
         return file.rows().orElseGet(() -> {
             try (Session.Scope scope = session.scope()) {
                 return session.number("SELECT count(*) FROM "
-                                + ParquetFile.scan(List.of(TableScan.fetch(session, locate(file)))))
+                                + ParquetFile.scan(List.of(DataFile.fetch(session, locate(file)))))
                         .orElseThrow();
             }
         });

@@ -38,17 +38,6 @@ public final class TableScan {
         this.session = session;
     }
 
-    public static Path fetch(Session session, Location file) {
-        return present(session.fetch(file), file);
-    }
-
-    private static Path present(Optional<Path> copy, Location file) {
-        return copy.orElseThrow(
-                () -> new SiltException(
-                        file
-                                + " is no longer in storage; a VACUUM may have removed it. Rebuild the tables that need it with silt refresh."));
-    }
-
     String query(Schema schema, List<DataFile> files) {
         if (files.isEmpty()) {
             return "SELECT *, 0::BIGINT AS %s, 0::BIGINT AS %s FROM (%s)"
@@ -57,8 +46,9 @@ public final class TableScan {
         List<Location> locations =
                 files.stream().map(file -> DataFile.locate(table, file.path())).toList();
         Iterator<Optional<Path>> copies = session.fetchAll(locations).iterator();
-        List<Path> local =
-                locations.stream().map(file -> present(copies.next(), file)).toList();
+        List<Path> local = locations.stream()
+                .map(file -> copies.next().orElseThrow(() -> DataFile.missing(file)))
+                .toList();
         Set<String> stored = session.describe("FROM " + ParquetFile.scan(local)).stream()
                 .map(column -> column.getKey().toLowerCase(Locale.ROOT))
                 .collect(toSet());

@@ -42,7 +42,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What a table's log does, whichever library writes it. */
+/** What a table's log does, whether Delta Standalone writes it or Silt itself. */
 abstract class LogContract {
     private static final Schema SCHEMA = Schema.of("n: long");
 
@@ -62,7 +62,7 @@ abstract class LogContract {
         return new DeltaTable(new Location(new LocalStorage(folder), "t"), database, Clock.systemUTC());
     }
 
-    /** The properties that make a table one for the library under test. */
+    /** The properties that make a table one for the writer under test. */
     abstract Map<String, String> properties();
 
     abstract Protocol protocol();
@@ -96,7 +96,7 @@ abstract class LogContract {
     }
 
     @Test
-    void checkpointsHoldFilesStatisticsAndMarks() throws IOException {
+    void checkpointsHoldFilesStatisticsAndTxnVersions() throws IOException {
         DeltaTable table = open();
         DataFile file = table.write(session, SCHEMA, "SELECT 7 AS n").orElseThrow();
         table.log().commit(snapshot -> count(snapshot, List.of(file)));

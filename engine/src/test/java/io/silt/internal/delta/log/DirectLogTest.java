@@ -5,7 +5,7 @@ import io.silt.internal.pipeline.TableOptions;
 import java.util.List;
 import java.util.Map;
 
-class KernelLogTest extends LogContract {
+class DirectLogTest extends LogContract {
     @Override
     Map<String, String> properties() {
         return Map.of(TableOptions.CHANGE_FEED, "true");

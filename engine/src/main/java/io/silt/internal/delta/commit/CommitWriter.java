@@ -2,10 +2,11 @@ package io.silt.internal.delta.commit;
 
 import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.storage.StorageException;
 import java.time.Instant;
 
-/** The Delta library that checks and writes a table's commits. It never retries one on its own. */
-public interface LogLibrary {
+/** Writes a table's commits. It never retries one, since the caller must first check the commit that won. */
+public interface CommitWriter {
     /**
      * Writes the version after {@code base}, whose files {@code log} names.
      *

@@ -24,13 +24,17 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Commits through Delta Standalone, which is shown the log only up to the checked version. */
-public final class StandaloneLibrary implements LogLibrary {
+public final class StandaloneWriter implements CommitWriter {
     private static final String CHECKPOINTING = "io.delta.standalone.checkpointing.enabled";
+
+    static {
+        StandaloneLogging.omitInfo();
+    }
 
     private final StandaloneContext context;
     private @Nullable DeltaLog deltaLog;
 
-    public StandaloneLibrary(LogFiles files) {
+    public StandaloneWriter(LogFiles files) {
         context = new StandaloneContext(files);
         context.setBoolean(CHECKPOINTING, false);
     }
@@ -81,7 +85,7 @@ public final class StandaloneLibrary implements LogLibrary {
                     .createdTime(metadata.created())
                     .build());
         }
-        // Without a time of last update, no engine ever expires a mark.
+        // Without a time of last update, no engine ever expires a txn action.
         change.txnVersions().forEach((id, version) -> actions.add(new SetTransaction(id, version, Optional.empty())));
         boolean dataChange = change.kind().changesData();
         change.removed()

@@ -13,11 +13,22 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 
-/** A change in the JSON of Delta's log. */
-final class Actions {
-    private Actions() {}
+/** Writes the JSON of a commit itself, for the commits that Delta Standalone cannot write. */
+public final class DirectWriter implements CommitWriter {
+    private final LogFiles files;
 
-    static byte[] of(Snapshot base, Protocol protocol, PendingCommit change, Instant now) {
+    public DirectWriter(LogFiles files) {
+        this.files = files;
+    }
+
+    @Override
+    public boolean commit(LogFiles.Segment log, Snapshot base, PendingCommit change, Instant now) {
+        return files.claim(base.version() + 1, actions(base, change, now));
+    }
+
+    private static byte[] actions(Snapshot base, PendingCommit change, Instant now) {
+        Protocol protocol =
+                change.metadataAfter(base).hasChangeFeed() ? base.protocol().withChangeFeed() : base.protocol();
         StringBuilder lines = new StringBuilder(change.commitInfo(base.version(), now)).append('\n');
         BiConsumer<String, ObjectNode> action = (kind, json) ->
                 lines.append(Json.write(Json.object().set(kind, json))).append('\n');
@@ -45,7 +56,7 @@ final class Actions {
         return lines.toString().getBytes(UTF_8);
     }
 
-    static ObjectNode json(TableMetadata metadata) {
+    private static ObjectNode json(TableMetadata metadata) {
         ObjectNode json = Json.object()
                 .put("id", metadata.id())
                 .put("name", metadata.name())
