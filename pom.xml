@@ -21,6 +21,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <duckdb.version>1.5.6.0</duckdb.version>
     <hadoop.version>3.4.2</hadoop.version>
     <kafka.version>4.4.0</kafka.version>
     <kernel.version>4.4.1</kernel.version>

@@ -15,6 +15,18 @@
     <dependency>
       <groupId>io.silt</groupId>
       <artifactId>silt-engine</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>org.duckdb</groupId>
+          <artifactId>duckdb_jdbc</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <version>${duckdb.version}</version>
+      <classifier>${duckdb.platform}</classifier>
     </dependency>
     <dependency>
       <groupId>com.microsoft.azure.functions</groupId>
@@ -45,6 +57,8 @@
   <properties>
     <!-- The pipeline file to deploy; override with -Dsilt.pipeline=FILE. -->
     <silt.pipeline>${project.basedir}/pipeline.yaml</silt.pipeline>
+    <!-- Empty for the jar with every platform's library. -->
+    <duckdb.platform/>
     <staging.directory>${project.build.directory}/azure-functions/silt</staging.directory>
   </properties>
 
@@ -103,13 +117,9 @@
                 <copy todir="${staging.directory}">
                   <fileset dir="${pipeline.directory}" includes="lib/*.jar reference/**"/>
                 </copy>
-                <!-- Two Parquet jars shade the same classes, and the worker loads jars in no fixed order. -->
-                <fileset id="parquet" dir="${staging.directory}/lib" includes="parquet-column-*.jar parquet-hadoop-*.jar"/>
-                <zip destfile="${staging.directory}/lib/parquet.jar" duplicate="preserve">
-                  <zipgroupfileset refid="parquet"/>
-                </zip>
+                <!-- No Maven exclusion can name a classifier. Off Linux x64, Netty then uses the JDK's TLS. -->
                 <delete>
-                  <fileset refid="parquet"/>
+                  <fileset dir="${staging.directory}/lib" includes="netty-tcnative-boringssl-static-*.Final-*.jar" excludes="*-linux-x86_64.jar"/>
                 </delete>
                 <zip destfile="${project.build.directory}/silt-app.zip" basedir="${staging.directory}" excludes="local.settings.json" compress="false"/>
               </target>
@@ -129,6 +139,19 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Azure runs the app on this platform. Built on another, the app must run there too, for func start and the tests. -->
+      <id>built-on-linux-x64</id>
+      <activation>
+        <os>
+          <name>linux</name>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <properties>
+        <duckdb.platform>linux_amd64</duckdb.platform>
+      </properties>
+    </profile>
     <profile>
       <!-- azd runs Maven itself and takes no -D option, but passes on its environment. -->
       <id>pipeline-from-environment</id>

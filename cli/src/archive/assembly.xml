@@ -16,7 +16,7 @@
       <outputDirectory>bin</outputDirectory>
       <lineEnding>dos</lineEnding>
     </file>
-    <!-- Beside lib/, as its manifest expects. The manifest fixes the order of jars that shade the same classes. -->
+    <!-- Beside lib/, as its manifest expects. -->
     <file>
       <source>${project.build.directory}/silt.jar</source>
     </file>
