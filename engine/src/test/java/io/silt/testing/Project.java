@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.Row;
 import io.silt.internal.admin.Erasure;
+import io.silt.internal.admin.QuarantineReplay;
 import io.silt.internal.admin.Refresh;
 import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.execution.BatchProgress;
 import io.silt.internal.execution.Environment;
+import io.silt.internal.operator.Quarantine;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.Database;
@@ -186,6 +188,10 @@ public final class Project {
                 .refresh(pipeline.admin().planRefresh(new Refresh.Request(table, since, false)), () -> false));
         assertThat(finished).isTrue();
         return this;
+    }
+
+    public QuarantineReplay.Result replay(String table, Quarantine.Reason... reasons) {
+        return using(pipeline -> pipeline.admin().replay(table, List.of(reasons), () -> false));
     }
 
     public Erasure.Result purge(String table, String where) {

@@ -148,15 +148,7 @@ public final class UnionSource implements Source {
                                 any ? batch.arrival() : before.arrival,
                                 any ? Micros.of(context.now()) : before.lastRows));
                 batches.add(batch);
-                rows.add(
-                        "SELECT * REPLACE (struct_update(%1$s, row_id := %2$s + %3$s) AS %1$s, CAST(%4$s AS %5$s) AS %4$s) FROM (%6$s)"
-                                .formatted(
-                                        Lineage.COLUMN,
-                                        Lineage.ROW,
-                                        (long) i << Lineage.SOURCE_SHIFT,
-                                        Lineage.METADATA,
-                                        metadata.sql(),
-                                        batch.rows()));
+                rows.add(asMember(i, batch.rows()));
             }
         }
         double done = batches.stream().mapToDouble(Batch::done).min().orElse(1);
@@ -176,6 +168,15 @@ public final class UnionSource implements Source {
                         .min(Comparator.naturalOrder())
                         .orElse(context.now()),
                 parts.stream().mapToLong(Part::arrival).max().orElseThrow()));
+    }
+
+    /** Gives a member's rows its number in their ids, and the metadata of the whole union. */
+    private String asMember(int member, String rows) {
+        String lineage = "struct_update(%s, row_id := %s + %s)"
+                .formatted(Lineage.COLUMN, Lineage.ROW, (long) member << Lineage.SOURCE_SHIFT);
+        String widened = "CAST(" + Lineage.METADATA + " AS " + metadata.sql() + ")";
+        return "SELECT * REPLACE (%s AS %s, %s AS %s) FROM (%s)"
+                .formatted(lineage, Lineage.COLUMN, widened, Lineage.METADATA, rows);
     }
 
     private boolean anyHubLags(List<Part> parts, Context context) {

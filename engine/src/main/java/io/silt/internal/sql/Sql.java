@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.joining;
 import io.silt.internal.util.Micros;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.Map;
 import java.util.function.Function;
+import org.apache.commons.text.StringSubstitutor;
 
 /** Builds SQL text in which users' names and values stay text. */
 public final class Sql {
@@ -49,5 +51,13 @@ public final class Sql {
 
     public static String unionAll(Collection<String> queries) {
         return queries.stream().map(query -> "(" + query + ")").collect(joining(" UNION ALL "));
+    }
+
+    /** Fills in a statement's {@code ${name}} placeholders. What is filled in stays as it is, whatever it looks like. */
+    public static String template(String statement, Map<String, ?> parts) {
+        return new StringSubstitutor(parts)
+                .setDisableSubstitutionInValues(true)
+                .setEnableUndefinedVariableException(true)
+                .replace(statement);
     }
 }

@@ -9,7 +9,6 @@ import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.delta.protocol.PendingCommit;
 import io.silt.internal.execution.TableOwnership;
 import io.silt.internal.ingest.hub.HubEvent;
-import io.silt.internal.runtime.ReplayTest;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import io.silt.testing.WatchedStorage;
@@ -157,7 +156,7 @@ class OperationsTest {
                 .file(event("a", "x", 20, 11), event("b", "x", 30, 1))
                 .run();
         project.table(steps.formatted(20)).file(event("c", "x", 1, 1)).refreshSince("out", at(10));
-        assertThat(ReplayTest.replay(project, "out").left()).isEqualTo(1);
+        assertThat(project.replay("out").left()).isEqualTo(1);
         assertThat(project.rows("out", "id")).containsExactly("a", "b", "c");
     }
 

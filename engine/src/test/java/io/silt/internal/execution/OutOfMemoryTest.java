@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.silt.Row;
 import io.silt.Transform;
 import io.silt.internal.admin.QuarantineReplay;
-import io.silt.internal.runtime.ReplayTest;
 import io.silt.internal.sql.Database;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
@@ -117,7 +116,7 @@ class OutOfMemoryTest {
         project.tables(
                 "raw: {from: {files: {path: inbox}}}\nout: {from: raw, %s, %s}".formatted(Project.PARSE, HUNGRY));
 
-        assertThat(ReplayTest.replay(project, "out")).isEqualTo(new QuarantineReplay.Result(6, 5, 1, 0));
+        assertThat(project.replay("out")).isEqualTo(new QuarantineReplay.Result(6, 5, 1, 0));
         assertThat(project.rows("out", "id")).containsExactly("e0", "e1", "e3", "e4", "e5");
         assertThat(project.rows("out_quarantine", "reason")).containsExactly("too_large");
     }

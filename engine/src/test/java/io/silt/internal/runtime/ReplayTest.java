@@ -15,17 +15,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-public class ReplayTest {
+class ReplayTest {
     private static final String DEDUP = "watermark: {column: t, delay: 2 minutes}\ndedup: id\n";
 
     @TempDir
     Path folder;
-
-    public static QuarantineReplay.Result replay(Project project, String table, Quarantine.Reason... reasons) {
-        try (PipelineRuntime pipeline = project.open()) {
-            return pipeline.admin().replay(table, List.of(reasons), () -> false);
-        }
-    }
 
     private Project rejecting(String name) {
         return new Project(folder.resolve(name))
@@ -39,9 +33,9 @@ public class ReplayTest {
     @Test
     void rowsGoInOnceAfterAFixThoughTheWatermarkHasPassedThem() {
         Project project = rejecting("once");
-        assertThat(replay(project, "out", Quarantine.Reason.EXPECTATION))
+        assertThat(project.replay("out", Quarantine.Reason.EXPECTATION))
                 .isEqualTo(new QuarantineReplay.Result(3, 1, 1, 0));
-        assertThat(replay(project, "out_quarantine")).isEqualTo(new QuarantineReplay.Result(2, 0, 2, 0));
+        assertThat(project.replay("out_quarantine")).isEqualTo(new QuarantineReplay.Result(2, 0, 2, 0));
 
         assertThat(project.file(event("f", "x", 31, 4)).run().rows("out", "id, v"))
                 .containsExactly("a 1", "b 10", "c 2", "e 3", "f 4");
@@ -68,7 +62,7 @@ public class ReplayTest {
             } catch (SiltException e) {
                 assertThat(e).hasMessageContaining("injected");
             }
-            replay(project, "out");
+            project.replay("out");
             assertThat(project.rows("out", "id")).containsExactly("a", "b", "c", "e");
             assertThat(project.rows("out_quarantine", "reason")).containsExactly("expectation", "malformed");
         }
@@ -85,7 +79,7 @@ public class ReplayTest {
         Project project =
                 new Project(folder).tables(tables.formatted("n < 0")).file("""
                 {"m":1234567890123456789012345678.91,"n":9007199254740993,"d":"NaN","b":"AP9c","t":"2026-03-01T10:00:00.000001Z","l":[{"x":"2024-02-29"},null],"o":{"a'b":0.1}}""").run();
-        replay(project.tables(tables.formatted("n > 0")), "out");
+        project.tables(tables.formatted("n > 0")).replay("out");
         assertThat(project.run().rows("out", "*")).hasSize(1).isEqualTo(project.rows("typed", "*"));
         assertThat(project.rows("alerts", "*")).containsExactly("expectation");
     }
@@ -97,7 +91,7 @@ public class ReplayTest {
                 .table(steps.formatted("v > 0"))
                 .file(event("a", "x", 0, 1))
                 .run();
-        assertThat(replay(project.table(steps.formatted("v <> 0")), "out"))
+        assertThat(project.table(steps.formatted("v <> 0")).replay("out"))
                 .isEqualTo(new QuarantineReplay.Result(0, 0, 0, 1));
         assertThat(project.rows("out", "v")).containsExactly("1");
     }

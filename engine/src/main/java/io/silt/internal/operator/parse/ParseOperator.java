@@ -66,9 +66,10 @@ public final class ParseOperator implements StatelessOperator {
         this.bytes = body.type() == DataType.Primitive.BINARY ? body.sql() : "encode(" + body.sql() + ")";
         this.lineage = "{row_id: record.row_id, arrival: " + Lineage.ARRIVAL
                 + (keepsSource ? ", source: " + Lineage.COLUMN + ".source}" : "}");
-        this.records = spec.format() == ParseSpec.Format.CSV
-                ? new CsvDecoder(spec.columns(), spec.decimalMark())
-                : new JsonDecoder(spec.records());
+        this.records = switch (spec.format()) {
+            case JSON -> new JsonDecoder(spec.records());
+            case CSV -> new CsvDecoder(spec.columns(), spec.decimalMark());
+        };
         this.typer = RecordTyper.ofRecords(spec);
     }
 
@@ -110,7 +111,7 @@ public final class ParseOperator implements StatelessOperator {
 
     private String parse(String rows, OperatorContext context) {
         Session session = context.session();
-        if (spec.format() == ParseSpec.Format.CSV) {
+        if (spec.format() != ParseSpec.Format.JSON) {
             return session.materialize(parseSlowly(rows, context)).query();
         }
         List<String> parsed = new ArrayList<>();

@@ -7,9 +7,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.format.JsonSplitter;
 import io.silt.internal.pipeline.step.ParseSpec;
 import io.silt.internal.schema.Column;
+import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Json;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,24 +90,27 @@ final class VectorizedParser {
                 END""".formatted(lowerNames));
         checks.add(keepsLongNumbers(
                 VectorizedTyper.keepsDigits(spec.columns()) + " OR _silt_keys_found > _silt_declared_found"));
-        return """
-                WITH texts AS (%1$s),
-                extracted AS (SELECT *, try(json_extract(_silt_text, [%2$s])) AS _silt_fields,
+        return Sql.template(
+                """
+                WITH texts AS (${texts}),
+                extracted AS (SELECT *, try(json_extract(_silt_text, [${pointers}])) AS _silt_fields,
                     try(len(json_keys(_silt_text))) AS _silt_keys_found FROM texts),
-                fields AS (SELECT * EXCLUDE (_silt_fields), %3$s FROM extracted),
-                typed AS (SELECT *, %4$s, %5$s AS _silt_declared_found FROM fields)
-                SELECT %6$s, CASE WHEN _silt_keys_found > _silt_declared_found THEN json_merge_patch(_silt_text, %7$s)::VARCHAR END AS _rescued,
+                fields AS (SELECT * EXCLUDE (_silt_fields), ${fields} FROM extracted),
+                typed AS (SELECT *, ${values}, ${present} AS _silt_declared_found FROM fields)
+                SELECT ${columns},
+                    CASE WHEN _silt_keys_found > _silt_declared_found THEN json_merge_patch(_silt_text, ${withoutDeclared})::VARCHAR END AS _rescued,
                     _silt, _silt_picked,
-                    CASE WHEN NOT _silt_picked THEN true WHEN _silt_keys_found > 0 THEN coalesce(%8$s, false) ELSE false END AS _silt_usual
-                FROM typed""".formatted(
-                        picked(shallow(texts)),
-                        commas(spec.columns().names(), VectorizedTyper::pointer),
-                        String.join(", ", fields),
-                        String.join(", ", values),
-                        String.join(" + ", present),
-                        spec.columns().casts(),
-                        literal(Json.write(withoutDeclared)),
-                        String.join(" AND ", checks));
+                    CASE WHEN NOT _silt_picked THEN true WHEN _silt_keys_found > 0 THEN coalesce(${checks}, false) ELSE false END AS _silt_usual
+                FROM typed""",
+                Map.of(
+                        "texts", picked(shallow(texts)),
+                        "pointers", commas(spec.columns().names(), VectorizedTyper::pointer),
+                        "fields", String.join(", ", fields),
+                        "values", String.join(", ", values),
+                        "present", String.join(" + ", present),
+                        "columns", spec.columns().casts(),
+                        "withoutDeclared", literal(Json.write(withoutDeclared)),
+                        "checks", String.join(" AND ", checks)));
     }
 
     // Some of DuckDB's JSON functions recurse, so text that may be nested too deeply never reaches them.

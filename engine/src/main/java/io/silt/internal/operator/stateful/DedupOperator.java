@@ -140,15 +140,30 @@ public final class DedupOperator implements StatefulOperator {
                 : session.materialize("SELECT *, row_number() OVER () AS %s FROM (%s)".formatted(ID, timely))
                         .query();
         // Repeats are rare, so hashes find the suspects, and only those are compared by their keys.
-        Session.Table repeats = session.materialize("""
-                WITH hashes AS MATERIALIZED (SELECT hash(%1$s) AS %2$s, count(*) AS _silt_count FROM (%3$s) GROUP BY 1),
-                known AS MATERIALIZED (SELECT %1$s, %2$s FROM (%4$s) SEMI JOIN hashes USING (%2$s))
-                SELECT %5$s FROM (
-                    SELECT %1$s, %6$s, %5$s FROM (%3$s)
-                    WHERE hash(%1$s) IN (SELECT %2$s FROM hashes WHERE _silt_count > 1 UNION ALL SELECT %2$s FROM known)
-                    UNION ALL BY NAME SELECT %1$s FROM known)
-                QUALIFY row_number() OVER (PARTITION BY %1$s ORDER BY %5$s IS NOT NULL, %7$s, %5$s) > 1 AND %5$s IS NOT NULL""".formatted(
-                keyList, StateTable.HASH, numbered, batch.state().rows(seen), ID, Lineage.COLUMN, Lineage.ORDER));
+        Session.Table repeats = session.materialize(Sql.template(
+                """
+                WITH hashes AS MATERIALIZED (SELECT hash(${keys}) AS ${hash}, count(*) AS _silt_count FROM (${rows}) GROUP BY 1),
+                known AS MATERIALIZED (SELECT ${keys}, ${hash} FROM (${seen}) SEMI JOIN hashes USING (${hash}))
+                SELECT ${id} FROM (
+                    SELECT ${keys}, ${lineage}, ${id} FROM (${rows})
+                    WHERE hash(${keys}) IN (SELECT ${hash} FROM hashes WHERE _silt_count > 1 UNION ALL SELECT ${hash} FROM known)
+                    UNION ALL BY NAME SELECT ${keys} FROM known)
+                QUALIFY row_number() OVER (PARTITION BY ${keys} ORDER BY ${id} IS NOT NULL, ${arrival}, ${id}) > 1 AND ${id} IS NOT NULL""",
+                Map.of(
+                        "keys",
+                        keyList,
+                        "hash",
+                        StateTable.HASH,
+                        "rows",
+                        numbered,
+                        "seen",
+                        batch.state().rows(seen),
+                        "id",
+                        ID,
+                        "lineage",
+                        Lineage.COLUMN,
+                        "arrival",
+                        Lineage.ORDER)));
         context.metrics().duplicate(repeats.rows());
         String fresh = "SELECT * EXCLUDE (%s) FROM (%s)%s"
                 .formatted(ID, numbered, repeats.rows() == 0 ? "" : " WHERE " + ID + " NOT IN (FROM " + repeats + ")");

@@ -181,9 +181,26 @@ public final class JoinOperator implements StatefulOperator {
                         matched,
                         "SELECT DISTINCT %s, %s FROM %s ANTI JOIN (%s) USING (%1$s)"
                                 .formatted(ID, StateTable.EXPIRES, pairs, oldMatches));
-        String unmatched =
-                "SELECT * FROM ((%s) UNION ALL BY NAME (%s)) ANTI JOIN (SELECT %3$s FROM (%4$s) UNION ALL SELECT %3$s FROM %5$s) USING (%3$s) WHERE %6$s <= %7$s"
-                        .formatted(oldLeft, newLeft, ID, oldMatches, pairs, StateTable.EXPIRES, batch.newWatermark());
+        String unmatched = Sql.template(
+                """
+                SELECT * FROM ((${oldLeft}) UNION ALL BY NAME (${newLeft}))
+                ANTI JOIN (SELECT ${id} FROM (${oldMatches}) UNION ALL SELECT ${id} FROM ${pairs}) USING (${id})
+                WHERE ${expires} <= ${watermark}""",
+                Map.of(
+                        "oldLeft",
+                        oldLeft,
+                        "newLeft",
+                        newLeft,
+                        "id",
+                        ID,
+                        "oldMatches",
+                        oldMatches,
+                        "pairs",
+                        pairs,
+                        "expires",
+                        StateTable.EXPIRES,
+                        "watermark",
+                        batch.newWatermark()));
         return session.materialize(joined + "((FROM " + pairs + ") UNION ALL BY NAME (" + unmatched + "))")
                 .query();
     }
@@ -199,13 +216,14 @@ public final class JoinOperator implements StatefulOperator {
                 .map(key -> "_silt_left.%1$s = _silt_right.%1$s".formatted(quote(key)))
                 .collect(joining(" AND "));
         // Both sides expire the same lag after their event time.
-        return "SELECT %1$s FROM (%2$s) _silt_left JOIN (%3$s) _silt_right ON %4$s AND abs(_silt_left.%5$s - _silt_right.%5$s) <= %6$s"
+        String near = "abs(_silt_left.%1$s - _silt_right.%1$s) <= %2$s"
+                .formatted(StateTable.EXPIRES, Micros.of(spec.within()));
+        return "SELECT %s FROM (%s) _silt_left JOIN (%s) _silt_right ON %s AND %s"
                 .formatted(
                         Stream.concat(leftColumns, rightColumns).collect(joining(", ")),
                         leftQuery,
                         rightQuery,
                         keys,
-                        StateTable.EXPIRES,
-                        Micros.of(spec.within()));
+                        near);
     }
 }

@@ -276,15 +276,9 @@ public final class MergeOperator implements StatefulOperator {
 
     private String dated(Session.Table changes) {
         String bound = sequence.columns().size() == 1 ? columns(sequence) : RawTables.struct(sequence);
-        return "SELECT * REPLACE (%1$s AS %2$s, lead(%1$s) OVER (PARTITION BY %4$s ORDER BY %5$s, %6$s) AS %3$s) FROM %7$s"
-                .formatted(
-                        bound,
-                        START,
-                        END,
-                        columns(keys),
-                        columns(sequence),
-                        deleteIsLast() ? DELETES : DELETES + " DESC",
-                        changes);
+        String order = columns(sequence) + ", " + (deleteIsLast() ? DELETES : DELETES + " DESC");
+        String next = "lead(%s) OVER (PARTITION BY %s ORDER BY %s)".formatted(bound, columns(keys), order);
+        return "SELECT * REPLACE (%s AS %s, %s AS %s) FROM %s".formatted(bound, START, next, END, changes);
     }
 
     private String latestFirst() {
