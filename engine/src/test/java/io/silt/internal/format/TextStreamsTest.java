@@ -69,8 +69,10 @@ class TextStreamsTest {
     void aGzipFileThatIsCutShortGivesItsTextBeforeItFails() throws IOException {
         byte[] whole = gzip(TEXT.getBytes(UTF_8));
         ByteArrayOutputStream given = new ByteArrayOutputStream();
-        try (InputStream text = TextStreams.asUtf8(new ByteArrayInputStream(whole, 0, whole.length - 4))) {
-            assertThatThrownBy(() -> text.transferTo(given)).isInstanceOf(EOFException.class);
+        try (InputStream text = TextStreams.asUtf8(new ByteArrayInputStream(whole, 0, whole.length - 9))) {
+            assertThatThrownBy(() -> text.transferTo(given))
+                    .isInstanceOf(EOFException.class)
+                    .hasMessageContaining("Unexpected end");
         }
         assertThat(given.toString(UTF_8)).isEqualTo(TEXT);
     }
