@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
-import io.silt.internal.execution.BatchProgress;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.execution.TableOwnership;
+import io.silt.internal.execution.batch.BatchProgress;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.source.TablePoint;
 import io.silt.internal.runtime.PipelineRuntime;

@@ -1,6 +1,6 @@
 package io.silt.cli;
 
-import io.silt.internal.execution.BatchProgress;
+import io.silt.internal.execution.batch.BatchProgress;
 import io.silt.internal.status.StatusText;
 import io.silt.internal.util.FieldCounts;
 import java.util.LinkedHashMap;

@@ -1,7 +1,7 @@
 package io.silt.cli;
 
 import io.silt.internal.admin.QuarantineReplay;
-import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.status.StatusText;
 import java.io.PrintWriter;

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
-import io.silt.internal.execution.BatchProgress;
 import io.silt.internal.execution.Environment;
+import io.silt.internal.execution.batch.BatchProgress;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.yaml.PipelineFile;

@@ -1,6 +1,6 @@
 package io.silt.stream;
 
-import io.silt.internal.execution.BatchProgress;
+import io.silt.internal.execution.batch.BatchProgress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

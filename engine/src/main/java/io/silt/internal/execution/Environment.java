@@ -1,5 +1,6 @@
 package io.silt.internal.execution;
 
+import io.silt.internal.execution.batch.BatchProgress;
 import io.silt.internal.ingest.eventhubs.AzureHub;
 import io.silt.internal.ingest.eventhubs.HubConnection;
 import io.silt.internal.ingest.hub.Hub;

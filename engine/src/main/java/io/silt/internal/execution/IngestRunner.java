@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.silt.SiltException;
 import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.execution.batch.BatchProgress;
 import io.silt.internal.ingest.HubIngestor;
 import io.silt.internal.ingest.HubPull;
 import io.silt.internal.ingest.hub.Hub;

@@ -6,6 +6,7 @@ import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.execution.batch.QuerySinks;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.TableSpec;

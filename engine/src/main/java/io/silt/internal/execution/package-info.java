@@ -1,4 +1,4 @@
-/** Runs one table: its micro-batches, their commits, and who may run it. */
+/** Runs one table: it fires its trigger, chooses its next batch, and knows who may run it. */
 @NullMarked
 package io.silt.internal.execution;
 

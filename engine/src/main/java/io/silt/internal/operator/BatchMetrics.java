@@ -1,5 +1,6 @@
 package io.silt.internal.operator;
 
+import io.silt.internal.operator.errors.Quarantine;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;

@@ -2,6 +2,7 @@ package io.silt.internal.operator;
 
 import static io.silt.internal.sql.Sql.literal;
 
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;

@@ -1,6 +1,10 @@
 package io.silt.internal.operator;
 
 import io.silt.SiltException;
+import io.silt.internal.operator.errors.FailingRows;
+import io.silt.internal.operator.errors.FallibleQuery;
+import io.silt.internal.operator.errors.Quarantine;
+import io.silt.internal.operator.errors.RejectedRows;
 import io.silt.internal.pipeline.OutputSpec;
 import io.silt.internal.schema.ReservedColumns;
 import io.silt.internal.schema.Schema;

@@ -11,7 +11,7 @@ import io.silt.internal.operator.RebuildRange;
 import io.silt.internal.operator.RowStream;
 import io.silt.internal.operator.StatefulOperator;
 import io.silt.internal.operator.StreamSchema;
-import io.silt.internal.operator.TooManyFailingRows;
+import io.silt.internal.operator.errors.TooManyFailingRows;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.step.WatermarkSpec;

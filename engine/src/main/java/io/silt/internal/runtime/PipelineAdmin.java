@@ -15,7 +15,7 @@ import io.silt.internal.execution.QueryRunner;
 import io.silt.internal.execution.TableRunner;
 import io.silt.internal.execution.TableRunners;
 import io.silt.internal.ingest.HubMove;
-import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.plan.PlannedTable;

@@ -1,9 +1,9 @@
 package io.silt.internal.scheduler;
 
 import io.silt.SiltException;
-import io.silt.internal.execution.ExternalWrites;
 import io.silt.internal.execution.Failures;
 import io.silt.internal.execution.TableRunner;
+import io.silt.internal.execution.batch.ExternalWrites;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.plan.PlannedTable;

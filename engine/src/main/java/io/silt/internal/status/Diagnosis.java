@@ -3,7 +3,7 @@ package io.silt.internal.status;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.execution.IngestRunner;
 import io.silt.internal.execution.TableRunner;
-import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.status.Inspection.Condition;

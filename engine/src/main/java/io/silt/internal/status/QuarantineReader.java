@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.table.DeltaTable;
-import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.sql.Session;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Micros;

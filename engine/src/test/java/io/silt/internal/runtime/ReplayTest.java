@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.SiltException;
 import io.silt.internal.admin.QuarantineReplay;
-import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.storage.StorageException;
 import io.silt.testing.Project;
 import io.silt.testing.WatchedStorage;

@@ -9,7 +9,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.operator.Binder;
-import io.silt.internal.operator.Probe;
+import io.silt.internal.operator.errors.Probe;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.step.AggregationSpec;
 import io.silt.internal.schema.Column;

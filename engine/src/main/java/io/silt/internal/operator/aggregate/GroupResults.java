@@ -2,10 +2,10 @@ package io.silt.internal.operator.aggregate;
 
 import static io.silt.internal.sql.Sql.commas;
 
-import io.silt.internal.operator.FailingRows;
-import io.silt.internal.operator.FallibleQuery;
 import io.silt.internal.operator.OperatorContext;
-import io.silt.internal.operator.Probe;
+import io.silt.internal.operator.errors.FailingRows;
+import io.silt.internal.operator.errors.FallibleQuery;
+import io.silt.internal.operator.errors.Probe;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
 import io.silt.internal.schema.Schema;

@@ -6,11 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.silt.internal.operator.FallibleQuery;
 import io.silt.internal.operator.OperatorContext;
-import io.silt.internal.operator.Probe;
-import io.silt.internal.operator.Quarantine;
 import io.silt.internal.operator.StatelessOperator;
+import io.silt.internal.operator.errors.FallibleQuery;
+import io.silt.internal.operator.errors.Probe;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.pipeline.step.ParseSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;

@@ -1,6 +1,6 @@
 package io.silt.internal.operator.parse;
 
-import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.errors.Quarantine;
 import java.util.List;
 
 /** Turns a body of some format into JSON objects, so that one set of typing rules serves every format. */

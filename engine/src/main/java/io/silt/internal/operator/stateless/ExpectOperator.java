@@ -5,11 +5,11 @@ import static io.silt.internal.sql.Sql.literal;
 
 import io.silt.SiltException;
 import io.silt.internal.operator.Binder;
-import io.silt.internal.operator.FallibleQuery;
 import io.silt.internal.operator.OperatorContext;
-import io.silt.internal.operator.Probe;
-import io.silt.internal.operator.Quarantine;
 import io.silt.internal.operator.StatelessOperator;
+import io.silt.internal.operator.errors.FallibleQuery;
+import io.silt.internal.operator.errors.Probe;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.step.Expectation;
 import io.silt.internal.schema.Column;

@@ -4,7 +4,7 @@ import static io.silt.internal.sql.Sql.literal;
 import static java.util.stream.Collectors.joining;
 
 import io.silt.internal.operator.OperatorContext;
-import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;

@@ -3,7 +3,7 @@ package io.silt.internal.operator.stateless;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.silt.internal.operator.Probe;
+import io.silt.internal.operator.errors.Probe;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Syntax;
 import io.silt.internal.util.Json;

@@ -3,7 +3,7 @@ package io.silt.internal.operator.parse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.silt.internal.execution.BatchProgress;
+import io.silt.internal.execution.batch.BatchProgress;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testing.Project;

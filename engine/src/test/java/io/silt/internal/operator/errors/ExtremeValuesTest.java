@@ -1,10 +1,10 @@
-package io.silt.internal.operator;
+package io.silt.internal.operator.errors;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.Row;
 import io.silt.Transform;
-import io.silt.internal.execution.BatchProgress;
+import io.silt.internal.execution.batch.BatchProgress;
 import io.silt.testing.Project;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Lets the watermark of a query whose input stays drained follow the clock, so that its last windows close. */
-final class IdleWatermark {
+public final class IdleWatermark {
     private static final Logger LOG = LoggerFactory.getLogger(IdleWatermark.class);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
 
@@ -32,7 +32,7 @@ final class IdleWatermark {
     private final @Nullable Duration idle;
     private final Cooldown lastLook;
 
-    IdleWatermark(RunningQuery query, BatchCommitter committer) {
+    public IdleWatermark(RunningQuery query, BatchCommitter committer) {
         this.query = query;
         this.committer = committer;
         this.idle = query.plan().watermarks().values().stream()
@@ -46,7 +46,7 @@ final class IdleWatermark {
     }
 
     /** Whether it is time to ask the sources again. With nothing in the state, nothing waits for the watermark. */
-    boolean isWorthALook(BatchRecord record, Instant now) {
+    public boolean isWorthALook(BatchRecord record, Instant now) {
         return idle != null && record.operatorRows() > 0 && lastLook.isOver(now);
     }
 
@@ -55,7 +55,7 @@ final class IdleWatermark {
      *
      * @return the time that the watermark may follow, once that has lasted for the whole of {@code idle}
      */
-    Optional<Instant> observe(BatchRecord record, BooleanSupplier upstreamIsDrained, Instant now) {
+    public Optional<Instant> observe(BatchRecord record, BooleanSupplier upstreamIsDrained, Instant now) {
         lastLook.start(now);
         boolean drained = isDrained(record, upstreamIsDrained, now);
         Long noted = record.watermarkState().drainedSince();

@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import static java.util.Objects.requireNonNull;
 

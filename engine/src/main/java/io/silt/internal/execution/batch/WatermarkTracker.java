@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.checkpoint.BatchRecord;

@@ -1,4 +1,4 @@
-package io.silt.internal.operator;
+package io.silt.internal.operator.errors;
 
 import java.util.List;
 import java.util.function.UnaryOperator;

@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import static java.util.Objects.requireNonNull;
 
@@ -35,11 +35,11 @@ public record BatchInput(
     /** The rows that leave the quarantine table: its key columns, and a query for their values. */
     public record Replayed(Schema keys, String taken) {}
 
-    static BatchInput of(Map<String, Source.Batch> batches) {
+    public static BatchInput of(Map<String, Source.Batch> batches) {
         return new BatchInput(batches, Micros.NEVER, null);
     }
 
-    static BatchInput idleUntil(Instant time) {
+    public static BatchInput idleUntil(Instant time) {
         return new BatchInput(Map.of(), Micros.of(time), null);
     }
 

@@ -1,4 +1,4 @@
-package io.silt.internal.operator;
+package io.silt.internal.operator.errors;
 
 import io.silt.internal.schema.RawTables;
 import io.silt.internal.schema.Schema;

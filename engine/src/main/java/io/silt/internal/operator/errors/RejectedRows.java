@@ -1,4 +1,4 @@
-package io.silt.internal.operator;
+package io.silt.internal.operator.errors;
 
 import static io.silt.internal.sql.Sql.literal;
 
@@ -24,7 +24,7 @@ public final class RejectedRows {
     private String unreplayable = "SELECT 0::BIGINT AS row_id WHERE false";
 
     /** Without {@code sourceRows}, rejected rows have this schema, and are kept as they are. */
-    RejectedRows(Schema schema, @Nullable String sourceRows) {
+    public RejectedRows(Schema schema, @Nullable String sourceRows) {
         this.schema = schema;
         this.sourceRows = sourceRows;
     }
@@ -45,7 +45,7 @@ public final class RejectedRows {
     }
 
     /** Adds those of the rows that meet a condition, and returns how many they are. */
-    long add(String rows, String condition, Quarantine.Reason reason, String detail, Session session) {
+    public long add(String rows, String condition, Quarantine.Reason reason, String detail, Session session) {
         String identity = sourceRows == null ? Quarantine.content(schema) + " AS body" : Lineage.ROW + " AS row_id";
         String query = "SELECT %s, %s AS reason, %s AS detail FROM (%s) WHERE %s"
                 .formatted(identity, literal(reason.toString()), detail, rows, condition);
@@ -57,7 +57,7 @@ public final class RejectedRows {
     }
 
     /** A query for the quarantine table; empty if nothing was rejected. */
-    Optional<String> query(Instant now) {
+    public Optional<String> query(Instant now) {
         if (rejected.isEmpty()) {
             return Optional.empty();
         }

@@ -1,4 +1,4 @@
-package io.silt.internal.operator;
+package io.silt.internal.operator.errors;
 
 import static io.silt.internal.sql.Sql.literal;
 

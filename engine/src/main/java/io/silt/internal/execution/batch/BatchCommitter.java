@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import static java.util.Objects.requireNonNull;
 
@@ -40,7 +40,7 @@ public final class BatchCommitter {
      * @param record empty for a query that has never run
      * @param published whether the table has all that the record wrote
      */
-    record Latest(Optional<BatchRecord> record, boolean published) {}
+    public record Latest(Optional<BatchRecord> record, boolean published) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(BatchCommitter.class);
 
@@ -57,7 +57,7 @@ public final class BatchCommitter {
     private @Nullable BatchRecord last;
     private boolean delivered;
 
-    BatchCommitter(
+    public BatchCommitter(
             Checkpoint checkpoint,
             QuerySinks sinks,
             Schema schema,
@@ -74,7 +74,7 @@ public final class BatchCommitter {
     }
 
     /** Takes the query's lease; empty while another process has it. */
-    Optional<Lease> tryLease() {
+    public Optional<Lease> tryLease() {
         return externalWrites.tryLease();
     }
 
@@ -96,7 +96,7 @@ public final class BatchCommitter {
     }
 
     /** The last record that this process knows to be published, without asking storage. */
-    Optional<BatchRecord> known() {
+    public Optional<BatchRecord> known() {
         return Optional.ofNullable(last);
     }
 
@@ -110,7 +110,7 @@ public final class BatchCommitter {
     }
 
     /** Whether the known record has rows that user code or a hub has yet to get. */
-    boolean owesDelivery() {
+    public boolean owesDelivery() {
         delivered = delivered || (last != null && !sinks.awaitsDelivery(last));
         return last != null && !delivered;
     }
@@ -124,12 +124,12 @@ public final class BatchCommitter {
     }
 
     /** Like {@link #recover}, but it asks storage only if this process knows no published record. */
-    BatchRecord current() {
+    public BatchRecord current() {
         return last == null ? recover() : last;
     }
 
     /** Reads the latest record, and leaves publishing it to whoever runs the query. Fails if the query no longer fits it. */
-    Latest peek() {
+    public Latest peek() {
         if (last != null && !checkpoint.hasMoved()) {
             return new Latest(Optional.of(last), true);
         }
@@ -171,7 +171,7 @@ public final class BatchCommitter {
     }
 
     /** Like {@link #recover}, but it only checks. Empty for a new query. */
-    Optional<BatchRecord> verify() {
+    public Optional<BatchRecord> verify() {
         Optional<BatchRecord> stored = stored();
         stored.ifPresentOrElse(
                 record -> {

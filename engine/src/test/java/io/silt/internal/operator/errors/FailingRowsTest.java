@@ -1,4 +1,4 @@
-package io.silt.internal.operator;
+package io.silt.internal.operator.errors;
 
 import static io.silt.testing.Project.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -67,8 +67,8 @@ class FailingRowsTest {
             `aggregate: {n: 'median(k::INTEGER) + count(*)'}, outputMode: complete`         # n    # 4.0 # aggregate.n: CAST(k AS INTEGER) fails
             `aggregate: {n: count(*)}, having: 'min(k::INTEGER) > 0', outputMode: complete` # n    # 2   # having: CAST(k AS INTEGER) fails
             `dedup: id, aggregate: {n: 'count(*) FILTER (k::INTEGER > 0)'}, outputMode: complete` # n # 2 # aggregate.n: (CAST(k AS INTEGER) > 0) fails
-            transform: io.silt.internal.operator.FailingRowsTest$Parsing                    # n    # 1,3 # Parsing fails: java.lang.NumberFormatException: For input string: "n/a"
-            transform: io.silt.internal.operator.FailingRowsTest$Copying                    # n    # 1,3 # transform: storing its result
+            transform: io.silt.internal.operator.errors.FailingRowsTest$Parsing                    # n    # 1,3 # Parsing fails: java.lang.NumberFormatException: For input string: "n/a"
+            transform: io.silt.internal.operator.errors.FailingRowsTest$Copying                    # n    # 1,3 # transform: storing its result
             """)
     void inTheOtherSteps(String steps, String column, String rows, String detail) {
         Project project = table("")

@@ -1,4 +1,4 @@
-package io.silt.internal.operator;
+package io.silt.internal.operator.errors;
 
 /** It would take too long to find all the rows that make an expression fail. The batch is to be retried with fewer. */
 public final class TooManyFailingRows extends RuntimeException {

@@ -1,7 +1,7 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import io.silt.SiltException;
-import io.silt.internal.operator.TooManyFailingRows;
+import io.silt.internal.operator.errors.TooManyFailingRows;
 import io.silt.internal.sql.Memory;
 import java.util.Map;
 import java.util.Optional;

@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import static java.util.Objects.requireNonNull;
 
@@ -16,8 +16,8 @@ import io.silt.internal.delta.protocol.TableMetadata;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.ingest.eventhubs.HubConnection;
 import io.silt.internal.ingest.eventhubs.HubPublisher;
-import io.silt.internal.operator.Quarantine;
 import io.silt.internal.operator.RebuildRange;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.StorageRules;
 import io.silt.internal.pipeline.TableOptions;
@@ -58,7 +58,7 @@ public final class QuerySinks {
     private final @Nullable WriterSink writer;
     private String shadowOwner = "";
 
-    QuerySinks(
+    public QuerySinks(
             PlannedTable table,
             DeltaTable quarantine,
             Checkpoint checkpoint,
@@ -215,7 +215,7 @@ public final class QuerySinks {
     }
 
     /** The record that ends a rebuild: each table takes on the rows of its stand-in, in one commit. */
-    BatchRecord takeOver(BatchRecord last, QueryPlan plan, Instant now) {
+    public BatchRecord takeOver(BatchRecord last, QueryPlan plan, Instant now) {
         requireReplaceable();
         long since = last.query().since();
         Optional<RebuildRange> part = plan.rebuildRange().filter(any -> since != Micros.NEVER);

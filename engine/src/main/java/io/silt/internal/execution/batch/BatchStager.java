@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,7 +9,7 @@ import io.silt.internal.checkpoint.WatermarkState;
 import io.silt.internal.delta.protocol.DataFile;
 import io.silt.internal.delta.protocol.SchemaJson;
 import io.silt.internal.operator.OperatorOutput;
-import io.silt.internal.operator.Quarantine;
+import io.silt.internal.operator.errors.Quarantine;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sink.Sink;
 import io.silt.internal.source.Source;

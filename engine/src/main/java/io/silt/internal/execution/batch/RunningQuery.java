@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.checkpoint.BatchRecord;
@@ -34,7 +34,7 @@ public record RunningQuery(
     }
 
     /** Whether the sources have nothing beyond a record's positions. Without a record, whether they have nothing at all. */
-    boolean hasRead(Optional<BatchRecord> record, Instant now) {
+    public boolean hasRead(Optional<BatchRecord> record, Instant now) {
         Source.Context context = record.map(last -> after(last, now))
                 .orElseGet(() -> new Source.Context(session, store.begin(Map.of(), Micros.NEVER), now));
         Map<String, JsonNode> positions = record.map(BatchRecord::positions).orElse(Map.of());
@@ -43,7 +43,7 @@ public record RunningQuery(
     }
 
     /** What each source that has anything new gives next; empty if none has. */
-    Optional<BatchInput> readSources(BatchRecord previous, Source.Context context) {
+    public Optional<BatchInput> readSources(BatchRecord previous, Source.Context context) {
         long needed = plan.rebuildRange()
                 .map(range -> range.inputSince(previous.query().since()))
                 .orElse(Micros.NEVER);
@@ -55,7 +55,7 @@ public record RunningQuery(
         return batches.isEmpty() ? Optional.empty() : Optional.of(BatchInput.of(batches));
     }
 
-    void close() {
+    public void close() {
         sources.values().forEach(Source::close);
         sinks.close();
         session.close();

@@ -1,4 +1,4 @@
-package io.silt.internal.execution;
+package io.silt.internal.execution.batch;
 
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.WatermarkState;
@@ -30,7 +30,7 @@ public final class MicroBatchExecution {
     private final BatchSizer sizer;
     private final Consumer<BatchProgress> listener;
 
-    MicroBatchExecution(RunningQuery query, BatchCommitter committer, Consumer<BatchProgress> listener) {
+    public MicroBatchExecution(RunningQuery query, BatchCommitter committer, Consumer<BatchProgress> listener) {
         this.query = query;
         this.committer = committer;
         this.sizer = new BatchSizer(query);
@@ -103,7 +103,7 @@ public final class MicroBatchExecution {
     }
 
     /** The record to go on from: published, delivered, and with a watermark that no wrong clock has left in the future. */
-    BatchRecord recover(Instant now) {
+    public BatchRecord recover(Instant now) {
         BatchRecord record = committer.current();
         OptionalLong safe = new RunawayWatermark(query.plan())
                 .earliestSafe(record, query.sinks().table(BatchRecord.TABLE), now);
