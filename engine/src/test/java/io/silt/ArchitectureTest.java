@@ -2,6 +2,9 @@ package io.silt;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -9,41 +12,47 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
     private static final JavaClasses ENGINE = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importUrl(SiltException.class.getProtectionDomain().getCodeSource().getLocation());
-    private static final List<String> LAYERS = List.of(
-            "util",
-            "storage",
-            "schema",
-            "pipeline",
-            "sql",
-            "delta",
-            "checkpoint",
-            "source",
-            "operator",
-            "sink",
-            "runtime");
+    private static final String INTERNAL = "io.silt.internal.";
+    private static final int MAX_CLASSES = 20;
+
+    /** The packages as the manual lists them, lowest first. */
+    private static List<String> layers() throws IOException {
+        String manual = Files.readString(Path.of(System.getProperty("silt.root"), "docs/architecture.md"));
+        return Pattern.compile("`([a-z.]+)`")
+                .matcher(Pattern.compile("(?m)^\\|([^|]*)\\|")
+                        .matcher(StringUtils.substringBetween(manual, "| Package |", "\n\n"))
+                        .results()
+                        .map(firstCell -> firstCell.group(1))
+                        .collect(joining()))
+                .results()
+                .map(name -> INTERNAL + name.group(1))
+                .toList();
+    }
 
     @Test
-    void packagesDependOneWay() {
-        classes()
-                .that()
-                .resideInAPackage("io.silt.internal..")
-                .should()
-                .resideInAnyPackage(packages(LAYERS))
-                .check(ENGINE);
-        for (int layer = 0; layer < LAYERS.size() - 1; layer++) {
+    void packagesDependOneWay() throws IOException {
+        List<String> layers = layers();
+        assertThat(ENGINE.stream().map(JavaClass::getPackageName).filter(name -> name.startsWith(INTERNAL)))
+                .hasSameElementsAs(layers);
+        for (int layer = 0; layer < layers.size() - 1; layer++) {
             noClasses()
                     .that()
-                    .resideInAnyPackage(packages(LAYERS.subList(layer, layer + 1)))
+                    .resideInAPackage(layers.get(layer))
                     .should()
                     .dependOnClassesThat()
-                    .resideInAnyPackage(packages(LAYERS.subList(layer + 1, LAYERS.size())))
+                    .resideInAnyPackage(layers.subList(layer + 1, layers.size()).toArray(String[]::new))
                     .check(ENGINE);
         }
         noClasses()
@@ -55,15 +64,20 @@ class ArchitectureTest {
                 .check(ENGINE);
     }
 
-    private static String[] packages(List<String> layers) {
-        return layers.stream().map(layer -> "io.silt.internal." + layer + "..").toArray(String[]::new);
+    @Test
+    void noPackageOutgrowsOneConcern() {
+        assertThat(ENGINE.stream()
+                        .filter(type ->
+                                type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+                        .collect(groupingBy(JavaClass::getPackageName, counting())))
+                .allSatisfy((name, classes) -> assertThat(classes).as(name).isLessThanOrEqualTo(MAX_CLASSES));
     }
 
     @Test
     void onlyAdaptersUseAnAzureSdk() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("..azure")
+                .resideOutsideOfPackages(INTERNAL + "storage.azure", INTERNAL + "ingest.eventhubs")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("com.azure..", "reactor..")
@@ -74,7 +88,7 @@ class ArchitectureTest {
     void onlyItsAdapterUsesKafka() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.silt.internal.source.hub.kafka")
+                .resideOutsideOfPackage(INTERNAL + "ingest.kafka")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("org.apache.kafka..")
@@ -85,7 +99,7 @@ class ArchitectureTest {
     void onlyDeltaUsesDeltaAndHadoop() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.silt.internal.delta")
+                .resideOutsideOfPackage(INTERNAL + "delta.commit")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("io.delta..", "org.apache.hadoop..")

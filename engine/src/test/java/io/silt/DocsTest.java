@@ -1,6 +1,7 @@
 package io.silt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.testing.MemoryHub;
@@ -12,10 +13,12 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.lang3.function.Failable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -86,6 +89,23 @@ class DocsTest {
         List<String> tables =
                 project.run().using(pipeline -> List.copyOf(pipeline.schemas().keySet()));
         assertThat(project.rows(tables.get(tables.size() - 1), "1")).isNotEmpty();
+    }
+
+    @Test
+    void theArchitecturePageNamesOnlyWhatTheCodeHas() throws IOException {
+        String code = Stream.of("engine", "functions", "spark")
+                .flatMap(module ->
+                        FileUtils.listFiles(ROOT.resolve(module + "/src").toFile(), new String[] {"java"}, true)
+                                .stream())
+                .map(Failable.asFunction(file -> Files.readString(file.toPath())))
+                .collect(joining());
+        Set<String> words = Set.copyOf(List.of(code.split("\\W+", -1)));
+        assertThat(Pattern.compile("`([A-Z][a-z][\\w.]*)`")
+                        .matcher(Files.readString(ROOT.resolve("docs/architecture.md")))
+                        .results()
+                        .flatMap(name -> Stream.of(name.group(1).split("\\.", -1))))
+                .isNotEmpty()
+                .allMatch(words::contains);
     }
 
     @Test

@@ -82,7 +82,7 @@ final class Refusals {
         table.statefulSteps().forEach(step -> step.accept(new StepCheck()));
     }
 
-    private final class HubRefusal implements SourceSpec.FromHub.Visitor<InvalidPipelineException> {
+    private final class HubRefusal implements SourceSpec.HubVisitor<InvalidPipelineException> {
         @Override
         public InvalidPipelineException eventHubs(SourceSpec.FromEventHubs hub) {
             return hub.capture() == null
@@ -97,7 +97,7 @@ final class Refusals {
     }
 
     /** Returns the source, if Spark can read it. */
-    private final class SourceCheck implements SourceSpec.Direct.Visitor<SourceSpec> {
+    private final class SourceCheck implements SourceSpec.DirectVisitor<SourceSpec> {
         @Override
         public SourceSpec table(SourceSpec.FromTable from) {
             refuseIf(

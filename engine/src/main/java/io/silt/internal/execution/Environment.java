@@ -45,9 +45,17 @@ public record Environment(
     }
 
     private static Optional<Hub> connect(SourceSpec.FromHub hub, Settings settings) {
-        return hub instanceof SourceSpec.FromEventHubs eventHub
-                ? HubConnection.find(eventHub, settings).map(AzureHub::new)
-                : Optional.of(new KafkaHub((SourceSpec.FromKafka) hub));
+        return hub.accept(new SourceSpec.HubVisitor<>() {
+            @Override
+            public Optional<Hub> eventHubs(SourceSpec.FromEventHubs eventHub) {
+                return HubConnection.find(eventHub, settings).map(AzureHub::new);
+            }
+
+            @Override
+            public Optional<Hub> kafka(SourceSpec.FromKafka topic) {
+                return Optional.of(new KafkaHub(topic));
+            }
+        });
     }
 
     /** Opens a database with the memory limit that the settings give. */

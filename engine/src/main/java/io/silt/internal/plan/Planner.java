@@ -1,6 +1,7 @@
 package io.silt.internal.plan;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -180,12 +181,14 @@ public final class Planner implements Lookups {
     }
 
     private StreamSchema streamSchemaOf(TableSpec spec, SourceSpec.FromFiles files, int place, Session session) {
-        if (files.isText()) {
-            return streamSchemaOf(RawTables.FILES, Set.of(key(RawTables.INGESTED_TIME)));
-        }
-        if (files.format() == SourceSpec.FromFiles.Format.AVRO) {
-            return new StreamSchema(RawTables.EVENTS, RawTables.CAPTURE_METADATA, Set.of());
-        }
+        return switch (requireNonNullElse(files.format(), SourceSpec.FromFiles.Format.JSON)) {
+            case JSON, CSV -> streamSchemaOf(RawTables.FILES, Set.of(key(RawTables.INGESTED_TIME)));
+            case AVRO -> new StreamSchema(RawTables.EVENTS, RawTables.CAPTURE_METADATA, Set.of());
+            case PARQUET -> parquetSchema(spec, files, place, session);
+        };
+    }
+
+    private StreamSchema parquetSchema(TableSpec spec, SourceSpec.FromFiles files, int place, Session session) {
         JsonNode position = new Checkpoint(layout.checkpoint(spec))
                 .latest()
                 .map(record -> record.positions().get(QueryPlan.FROM))
@@ -205,7 +208,7 @@ public final class Planner implements Lookups {
         List<StreamSchema> schemas = new ArrayList<>();
         for (SourceSpec.Direct part : spec.from().directParts()) {
             int place = schemas.size();
-            schemas.add(part.accept(new SourceSpec.Direct.Visitor<StreamSchema>() {
+            schemas.add(part.accept(new SourceSpec.DirectVisitor<StreamSchema>() {
                 @Override
                 public StreamSchema table(SourceSpec.FromTable from) {
                     PlannedTable table = stream(from, session);

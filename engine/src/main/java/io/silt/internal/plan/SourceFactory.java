@@ -70,9 +70,9 @@ public final class SourceFactory {
         return sources;
     }
 
-    private SourceSpec.Direct.Visitor<UnionSource.Member> opener(
+    private SourceSpec.DirectVisitor<UnionSource.Member> opener(
             int place, BatchLimits limits, Predicate<String> isDrained) {
-        return new SourceSpec.Direct.Visitor<>() {
+        return new SourceSpec.DirectVisitor<>() {
             @Override
             public UnionSource.Member table(SourceSpec.FromTable from) {
                 PlannedTable upstream = upstream(place);
@@ -117,9 +117,9 @@ public final class SourceFactory {
                 .collect(joining(" and "));
     }
 
-    private SourceSpec.Direct.Visitor<String> identifier(int place) {
+    private SourceSpec.DirectVisitor<String> identifier(int place) {
         Location checkpoint = layout.checkpoint(writer.spec());
-        return new SourceSpec.Direct.Visitor<>() {
+        return new SourceSpec.DirectVisitor<>() {
             @Override
             public String table(SourceSpec.FromTable from) {
                 PlannedTable upstream = upstream(place);

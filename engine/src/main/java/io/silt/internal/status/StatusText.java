@@ -92,14 +92,8 @@ public final class StatusText {
     }
 
     static String of(SourceSpec source) {
-        if (source instanceof SourceSpec.FromHub hub) {
-            return hub.title();
-        }
         // A path can be an address with a signature.
-        return Secrets.redact(
-                source instanceof SourceSpec.FromFiles files
-                        ? "files in " + files.path()
-                        : ((SourceSpec.FromTable) source).table());
+        return Secrets.redact(source.title());
     }
 
     private static String of(BatchHistory.Entry batch) {

@@ -41,7 +41,9 @@ record OversizedEventSearch(RunningQuery query) {
         return exhaustedBy(input, batch.withRows(event, 1))
                         .filter(memory -> memory.freeBytes(query.session()) >= AMPLE_BYTES)
                         .isPresent()
-                && exhaustedBy(input, batch.withRows(blank, 1)).isEmpty();
+                && exhaustedBy(input, batch.withRows(blank, 1)).isEmpty()
+                // Once more, in case something else held the memory for a moment.
+                && exhaustedBy(input, batch.withRows(event, 1)).isPresent();
     }
 
     private Optional<Memory> exhaustedBy(String input, Source.Batch event) {

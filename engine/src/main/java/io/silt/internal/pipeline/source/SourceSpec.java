@@ -1,5 +1,7 @@
 package io.silt.internal.pipeline.source;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -7,6 +9,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a table's rows come from. */
 public sealed interface SourceSpec {
+    /** A new kind of source adds a method here, and the compiler then names every place that must handle it. */
+    interface DirectVisitor<T> {
+        T table(FromTable source);
+
+        T files(FromFiles source);
+    }
+
+    /** The same for a new kind of hub. */
+    interface HubVisitor<T> {
+        T eventHubs(FromEventHubs source);
+
+        T kafka(FromKafka source);
+    }
+
+    /** The source as messages name it. */
+    String title();
+
     /** The single sources that this stands for. */
     default List<SourceSpec> parts() {
         return List.of(this);
@@ -19,14 +38,7 @@ public sealed interface SourceSpec {
 
     /** A source that a query reads itself, in batches. The other family is {@link FromHub}. */
     sealed interface Direct extends SourceSpec {
-        /** A new kind of source adds a method here, and the compiler then names every place that must handle it. */
-        interface Visitor<T> {
-            T table(FromTable source);
-
-            T files(FromFiles source);
-        }
-
-        <T> T accept(Visitor<T> visitor);
+        <T> T accept(DirectVisitor<T> visitor);
     }
 
     default List<FromFiles> files() {
@@ -51,6 +63,11 @@ public sealed interface SourceSpec {
                 throw new IllegalArgumentException("a change feed must be a table's only source");
             }
         }
+
+        @Override
+        public String title() {
+            return parts.stream().map(SourceSpec::title).collect(joining(" and "));
+        }
     }
 
     /** A Delta table. */
@@ -69,8 +86,13 @@ public sealed interface SourceSpec {
         }
 
         @Override
-        public <T> T accept(Visitor<T> visitor) {
+        public <T> T accept(DirectVisitor<T> visitor) {
             return visitor.table(this);
+        }
+
+        @Override
+        public String title() {
+            return table;
         }
     }
 
@@ -93,8 +115,13 @@ public sealed interface SourceSpec {
         }
 
         @Override
-        public <T> T accept(Visitor<T> visitor) {
+        public <T> T accept(DirectVisitor<T> visitor) {
             return visitor.files(this);
+        }
+
+        @Override
+        public String title() {
+            return "files in " + path;
         }
     }
 
@@ -102,22 +129,12 @@ public sealed interface SourceSpec {
     sealed interface FromHub extends SourceSpec {
         int DEFAULT_MAX_EVENTS = 100_000;
 
-        /** A new kind of hub adds a method here, and the compiler then names every place that must handle it. */
-        interface Visitor<T> {
-            T eventHubs(FromEventHubs source);
-
-            T kafka(FromKafka source);
-        }
-
-        <T> T accept(Visitor<T> visitor);
+        <T> T accept(HubVisitor<T> visitor);
 
         String name();
 
         /** What a landing table notes, to keep to this stream for life. */
         String identity();
-
-        /** The stream as messages name it. */
-        String title();
 
         StartingPosition startingPosition();
 
@@ -153,7 +170,7 @@ public sealed interface SourceSpec {
         }
 
         @Override
-        public <T> T accept(Visitor<T> visitor) {
+        public <T> T accept(HubVisitor<T> visitor) {
             return visitor.kafka(this);
         }
     }
@@ -196,7 +213,7 @@ public sealed interface SourceSpec {
         }
 
         @Override
-        public <T> T accept(Visitor<T> visitor) {
+        public <T> T accept(HubVisitor<T> visitor) {
             return visitor.eventHubs(this);
         }
     }

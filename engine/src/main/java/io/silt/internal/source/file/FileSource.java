@@ -82,11 +82,11 @@ public final class FileSource implements Source {
     public FileSource(Inbox inbox, SourceSpec.FromFiles spec, Schema schema, BatchLimits limits) {
         this.inbox = inbox;
         this.folder = inbox.folder();
-        if (spec.format() == Format.PARQUET) {
-            this.format = new ParquetRows(schema, limits);
-        } else {
-            this.format = spec.format() == Format.AVRO ? new CaptureRows(limits) : new TextRows(spec.format(), limits);
-        }
+        this.format = switch (requireNonNullElse(spec.format(), Format.JSON)) {
+            case JSON, CSV -> new TextRows(spec.format(), limits);
+            case AVRO -> new CaptureRows(limits);
+            case PARQUET -> new ParquetRows(schema, limits);
+        };
         this.maxFiles = requireNonNullElse(spec.maxFilesPerTrigger(), limits.files());
         this.limits = limits;
     }
