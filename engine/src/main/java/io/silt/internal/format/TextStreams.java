@@ -1,5 +1,6 @@
 package io.silt.internal.format;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -11,7 +12,6 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.charset.Charset;
 import java.util.Arrays;
-import java.util.List;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.ByteOrderMark;
@@ -29,7 +29,9 @@ public final class TextStreams {
         ByteOrderMark.UTF_16LE,
         ByteOrderMark.UTF_16BE
     };
-    private static final Pattern TWO_ASCII = Pattern.compile("[\\t\\n\\r -\\x7f]{2}");
+    private static final String ASCII = "[\\t\\n\\r -\\x7f]";
+    private static final Pattern ASCII_IN_UTF_16LE = Pattern.compile("(" + ASCII + "\\x00){2}");
+    private static final Pattern ASCII_IN_UTF_16BE = Pattern.compile("(\\x00" + ASCII + "){2}");
 
     private TextStreams() {}
 
@@ -58,12 +60,11 @@ public final class TextStreams {
 
     /** .NET's {@code Encoding.Unicode.GetBytes} writes UTF-16 without a byte order mark. */
     private static Charset withoutByteOrderMark(byte[] start) {
-        for (Charset wide : List.of(UTF_16LE, UTF_16BE)) {
-            if (TWO_ASCII.matcher(new String(start, wide)).matches()) {
-                return wide;
-            }
+        String bytes = new String(start, ISO_8859_1);
+        if (ASCII_IN_UTF_16LE.matcher(bytes).matches()) {
+            return UTF_16LE;
         }
-        return UTF_8;
+        return ASCII_IN_UTF_16BE.matcher(bytes).matches() ? UTF_16BE : UTF_8;
     }
 
     private static byte[] peek(InputStream in, int length) throws IOException {
