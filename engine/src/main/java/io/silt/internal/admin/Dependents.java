@@ -66,7 +66,7 @@ public record Dependents(Planner planner, StorageLayout layout, Database databas
                             .txnVersion(LogKeys.batchOf(record.query().id()))
                             .orElse(-1)
                     < record.number()) {
-                files.addAll(record.stagedFiles(output));
+                files.addAll(record.pendingFiles(output));
             }
             if (record.query().rebuilding()) {
                 files.addAll(

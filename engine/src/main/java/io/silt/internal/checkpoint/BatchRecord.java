@@ -110,7 +110,7 @@ public record BatchRecord(
                 history);
     }
 
-    public BatchRecord staging(String output, PendingWrite pending) {
+    public BatchRecord withPendingWrite(String output, PendingWrite pending) {
         Map<String, Output> all = new TreeMap<>(outputs);
         all.put(output, new Output(number, pending));
         return new BatchRecord(
@@ -155,7 +155,7 @@ public record BatchRecord(
     }
 
     /** The data files that this batch adds to an output. */
-    public List<DataFile> stagedFiles(String output) {
+    public List<DataFile> pendingFiles(String output) {
         return Optional.ofNullable(outputs.get(output))
                 .map(Output::pending)
                 .map(PendingWrite::files)

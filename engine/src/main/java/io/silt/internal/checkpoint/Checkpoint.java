@@ -200,7 +200,7 @@ public final class Checkpoint {
                     Set<String> needed = new HashSet<>(files(record));
                     record.outputs()
                             .keySet()
-                            .forEach(output -> record.stagedFiles(output).forEach(file -> needed.add(file.path())));
+                            .forEach(output -> record.pendingFiles(output).forEach(file -> needed.add(file.path())));
                     return old.stream()
                             .filter(file -> {
                                 String name = folder.relativize(file);

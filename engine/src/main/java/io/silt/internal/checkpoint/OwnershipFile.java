@@ -39,7 +39,7 @@ public record OwnershipFile(String deployment, boolean paused) {
     }
 
     /** The checkpoint that a file lies in, if it is an ownership file. */
-    public static Optional<Location> marked(Location file) {
+    public static Optional<Location> checkpointOf(Location file) {
         return Optional.of(file)
                 .filter(any -> file.name().equals(FILE))
                 .map(any -> new Location(

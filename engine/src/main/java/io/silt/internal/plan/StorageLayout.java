@@ -81,7 +81,7 @@ public final class StorageLayout {
 
     private List<Location> storedCheckpoints() {
         return storage.child(CHECKPOINTS).list().stream()
-                .flatMap(file -> OwnershipFile.marked(storage.locate(file)).stream())
+                .flatMap(file -> OwnershipFile.checkpointOf(storage.locate(file)).stream())
                 .toList();
     }
 

@@ -52,7 +52,7 @@ public final class HubSink implements AutoCloseable {
                 .formatted(
                         literal(batch.query().id() + ":" + batch.number() + ":"),
                         fields,
-                        table.read(session, schema, batch.stagedFiles(BatchRecord.TABLE)));
+                        table.read(session, schema, batch.pendingFiles(BatchRecord.TABLE)));
         return outbox.write(session, EVENTS, events)
                 .map(file -> new PendingWrite(
                         PendingWrite.Mode.APPEND, SchemaJson.write(EVENTS), List.of(), List.of(file), -1, null, null));
@@ -60,7 +60,7 @@ public final class HubSink implements AutoCloseable {
 
     /** Call this only once the table has the batch. */
     public void publish(BatchRecord record, Session session) {
-        for (DataFile file : record.stagedFiles(BatchRecord.EVENTS)) {
+        for (DataFile file : record.pendingFiles(BatchRecord.EVENTS)) {
             if (outbox.locate(file).stat().isPresent()) {
                 send(outbox.read(session, EVENTS, List.of(file)), session);
                 outbox.locate(file).delete();

@@ -200,7 +200,7 @@ public final class BatchCommitter {
                 Micros.of(clock.instant()),
                 since);
         return BatchRecord.first(number, query, clock.instant())
-                .staging(
+                .withPendingWrite(
                         BatchRecord.TABLE,
                         new PendingWrite(
                                 PendingWrite.Mode.APPEND,

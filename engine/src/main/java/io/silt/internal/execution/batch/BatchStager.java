@@ -31,12 +31,12 @@ record BatchStager(RunningQuery query, BatchRecord previous, BatchInput input, S
                 watermark,
                 context.state().store(watermark.watermark()));
         if (table.isPresent()) {
-            record = record.staging(BatchRecord.TABLE, table.get());
+            record = record.withPendingWrite(BatchRecord.TABLE, table.get());
         }
         if (quarantine.isPresent()) {
-            record = record.staging(BatchRecord.QUARANTINE, quarantine.get());
+            record = record.withPendingWrite(BatchRecord.QUARANTINE, quarantine.get());
         }
-        return record.stagedFiles(BatchRecord.TABLE).isEmpty()
+        return record.pendingFiles(BatchRecord.TABLE).isEmpty()
                 ? record
                 : query.sinks().withEvents(record, query.plan().schema(), query.session());
     }

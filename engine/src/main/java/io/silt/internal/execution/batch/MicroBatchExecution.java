@@ -137,7 +137,7 @@ public final class MicroBatchExecution {
     }
 
     private static BatchProgress.Rows count(BatchInput input, BatchRecord record, BatchMetrics metrics) {
-        long written = record.stagedFiles(BatchRecord.TABLE).stream()
+        long written = record.pendingFiles(BatchRecord.TABLE).stream()
                 .mapToLong(file -> file.rows().orElseThrow())
                 .sum();
         return new BatchProgress.Rows(

@@ -177,8 +177,8 @@ public final class QuerySinks {
         return Stream.concat(
                 writer == null || record.query().rebuilding()
                         ? Stream.empty()
-                        : record.stagedFiles(BatchRecord.TABLE).stream(),
-                hub == null ? Stream.empty() : record.stagedFiles(BatchRecord.EVENTS).stream());
+                        : record.pendingFiles(BatchRecord.TABLE).stream(),
+                hub == null ? Stream.empty() : record.pendingFiles(BatchRecord.EVENTS).stream());
     }
 
     /** Whether a record has rows for user code or for a hub. */
@@ -206,7 +206,7 @@ public final class QuerySinks {
         return hub == null || batch.query().rebuilding()
                 ? batch
                 : hub.stage(batch, table(BatchRecord.TABLE), schema, session)
-                        .map(events -> batch.staging(BatchRecord.EVENTS, events))
+                        .map(events -> batch.withPendingWrite(BatchRecord.EVENTS, events))
                         .orElse(batch);
     }
 
@@ -230,7 +230,7 @@ public final class QuerySinks {
             TableMetadata metadata = rebuilt.snapshot().metadata();
             if (metadata != null || replaced.exists()) {
                 String schema = metadata == null ? SchemaJson.write(Quarantine.SCHEMA) : metadata.schemaJson();
-                record = record.staging(
+                record = record.withPendingWrite(
                         output,
                         new PendingWrite(
                                 PendingWrite.Mode.TAKE_OVER,
