@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,6 +73,7 @@ class SaferEventTimeTest {
 
     @ParameterizedTest
     @ValueSource(strings = {DEDUP, ""})
+    @Tag("exhaustive")
     void aPartitionThreeHoursBehindAndAnEmptyOneChangeNothing(String silver) {
         Random random = new Random(5);
         Map<String, Long> expected = new TreeMap<>();

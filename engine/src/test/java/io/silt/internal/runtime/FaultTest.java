@@ -106,6 +106,7 @@ class FaultTest {
 
     @ParameterizedTest
     @EnumSource(names = {"LOST_REPLY", "CRASH"})
+    @Tag("exhaustive")
     void threeLayersSurviveEveryUnknownOutcome(Fault fault) {
         failEveryCall(THREE_LAYERS, fault);
     }

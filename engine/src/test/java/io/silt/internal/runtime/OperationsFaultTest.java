@@ -76,6 +76,7 @@ class OperationsFaultTest {
     }
 
     @Test
+    @Tag("exhaustive")
     void refreshSince() {
         crashEverywhere(
                 () -> project().run(),
@@ -94,6 +95,7 @@ class OperationsFaultTest {
     }
 
     @Test
+    @Tag("exhaustive")
     void retain() {
         crashEverywhere(
                 () -> {

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.ResourceLock;
@@ -81,6 +82,7 @@ class KafkaCrashTest {
     }
 
     @Test
+    @Tag("exhaustive")
     void goldIsExactAfterSiltAndTheBrokerAreKilled() throws IOException {
         try (KafkaTopic topic = new KafkaTopic().create(3, Map.of())) {
             Project project = new Project(folder)

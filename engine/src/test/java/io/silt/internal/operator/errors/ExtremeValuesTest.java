@@ -84,23 +84,23 @@ class ExtremeValuesTest {
     @TempDir
     Path folder;
 
-    static IntStream eachEnding() {
-        return IntStream.range(0, ENDINGS.size());
+    static IntStream aFewSeeds() {
+        return IntStream.of(1, 4, 5, 10);
     }
 
-    static IntStream more() {
-        return IntStream.range(ENDINGS.size(), Integer.getInteger("silt.seeds", 5 * ENDINGS.size()));
+    static IntStream eachEndingSeveralTimes() {
+        return IntStream.range(0, Integer.getInteger("silt.seeds", 4 * ENDINGS.size()));
     }
 
     @ParameterizedTest
-    @MethodSource("more")
+    @MethodSource("eachEndingSeveralTimes")
     @Tag("exhaustive")
     void everyRecordIsAccountedForWithMoreSeeds(int seed) {
         everyRecordIsAccountedFor(seed);
     }
 
     @ParameterizedTest
-    @MethodSource("eachEnding")
+    @MethodSource("aFewSeeds")
     void everyRecordIsAccountedFor(int seed) {
         Random random = new Random(seed * 7919L);
         String ending = ENDINGS.get(seed % ENDINGS.size()).formatted(pick(FAILING, random));

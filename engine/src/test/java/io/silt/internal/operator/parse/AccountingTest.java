@@ -22,6 +22,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,6 +79,7 @@ class AccountingTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"", "records: records,"})
+    @Tag("exhaustive")
     void everyDamagedBodyLeavesARowSomewhere(String options) throws IOException {
         Random random = new Random(7);
         List<byte[]> bodies = new ArrayList<>();

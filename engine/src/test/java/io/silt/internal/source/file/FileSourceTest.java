@@ -27,6 +27,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -169,6 +170,7 @@ class FileSourceTest {
     }
 
     @Test
+    @Tag("exhaustive")
     void patternsAndEveryFormatWorkInBlobStorage() throws IOException {
         Azurite azurite = Azurite.shared();
         String address = azurite.newContainerUrl() + "/in";
