@@ -29,7 +29,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the streaming query of one table: it fires the trigger, and decides which kind of batch comes next. */
@@ -258,19 +257,25 @@ public final class QueryRunner implements TableRunner {
         if (ownership.isOnSpark()) {
             return table().log().update().exists();
         }
-        Predicate<BatchRecord> hasReadSome = record -> !record.positions().isEmpty();
         return upstream().stream().allMatch(UpstreamTable::hasStarted)
                 && committer.retrying(() -> {
-                    if (committer.known().filter(hasReadSome).isPresent()) {
+                    if (committer
+                            .known()
+                            .filter(record -> !record.positions().isEmpty())
+                            .isPresent()) {
                         return true;
                     }
                     BatchCommitter.Latest latest = committer.peek();
-                    return latest.record()
-                                    .filter(hasReadSome.or(
-                                            record -> record.query().rebuilding()))
-                                    .isPresent()
-                            ? latest.published()
-                            : query.hasRead(latest.record(), now());
+                    BatchRecord record = latest.record().orElse(null);
+                    if (record == null
+                            || (record.positions().isEmpty() && !record.query().rebuilding())) {
+                        return query.hasRead(latest.record(), now());
+                    }
+                    // Each batch before the latest was published, and a table that is being rebuilt keeps its rows.
+                    return latest.published()
+                            || record.history().recent().size() > 1
+                            || record.query().rebuilding()
+                            || record.endsRebuild();
                 });
     }
 

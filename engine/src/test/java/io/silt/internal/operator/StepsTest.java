@@ -11,12 +11,14 @@ import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.internal.sql.JavaValues;
 import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -205,6 +207,22 @@ class StepsTest {
         assertThatThrownBy(project::run).hasMessageContaining("out: It waits for its lookup names");
         assertThat(project.tables(tables.formatted("VARCHAR")).run().rows("out", "n"))
                 .containsExactly("x", "x", "y");
+    }
+
+    @Test
+    void aLookupWhoseQuarantineWasDroppedStillCountsAsStarted() throws IOException {
+        MemoryHub hub = new MemoryHub(1);
+        Project project = new Project(folder).with(hub::in).tables("""
+                bronze: {from: {eventHubs: {name: hub}}}
+                out: {from: bronze, sql: 'SELECT id FROM input, names'}
+                names: {from: {files: {path: inbox}}, %s}""".formatted(Project.PARSE));
+        project.file(event("a", "x", 0, 1), "broken").run();
+        FileUtils.deleteDirectory(folder.resolve("lake/names_quarantine").toFile());
+        try (PipelineRuntime pipeline = project.open()) {
+            pipeline.executor().ingest("hub", "0", List.of(hub.send(0, project.clock.instant(), "{}")));
+            pipeline.executor().runDownstream(() -> false);
+        }
+        assertThat(project.rows("out", "id")).containsExactly("a");
     }
 
     @ParameterizedTest

@@ -55,6 +55,8 @@ public final class BatchCommitter {
     private final Clock clock;
     // Null until it is known to be published.
     private @Nullable BatchRecord last;
+    // What the last question found published, in a process that has not recovered the query.
+    private @Nullable BatchRecord peeked;
     private boolean delivered;
 
     public BatchCommitter(
@@ -102,6 +104,7 @@ public final class BatchCommitter {
 
     private void forget() {
         last = null;
+        peeked = null;
     }
 
     /** Whether a failure may be due to another process having moved on. */
@@ -130,11 +133,18 @@ public final class BatchCommitter {
 
     /** Reads the latest record, and leaves publishing it to whoever runs the query. Fails if the query no longer fits it. */
     public Latest peek() {
-        if (last != null && !checkpoint.hasMoved()) {
-            return new Latest(Optional.of(last), true);
+        BatchRecord published = last == null ? peeked : last;
+        if (published != null && !checkpoint.hasMoved()) {
+            return new Latest(Optional.of(published), true);
         }
-        Optional<BatchRecord> stored = verify();
-        return new Latest(stored, stored.map(sinks::isPublished).orElse(true));
+        Optional<BatchRecord> stored = stored();
+        // Until it is published, the end of a refresh need not fit the table that it replaces.
+        if (stored.isPresent() && !sinks.isPublished(stored.get())) {
+            return new Latest(stored, false);
+        }
+        stored.ifPresentOrElse(this::requireInStep, sinks::requireUnclaimed);
+        peeked = stored.orElse(null);
+        return new Latest(stored, true);
     }
 
     /** The latest record, published but perhaps not delivered. The first call for a new query creates its table. */
@@ -142,7 +152,7 @@ public final class BatchCommitter {
         if (last != null && !checkpoint.hasMoved()) {
             return last;
         }
-        last = null;
+        forget();
         Optional<BatchRecord> stored = checkpoint.latest();
         if (stored.isEmpty()) {
             sinks.requireUnclaimed();
@@ -173,13 +183,13 @@ public final class BatchCommitter {
     /** Like {@link #recover}, but it only checks. Empty for a new query. */
     public Optional<BatchRecord> verify() {
         Optional<BatchRecord> stored = stored();
-        stored.ifPresentOrElse(
-                record -> {
-                    requireFits(record);
-                    sinks.sink(record.query(), BatchRecord.TABLE).requireInStep(record);
-                },
-                sinks::requireUnclaimed);
+        stored.ifPresentOrElse(this::requireInStep, sinks::requireUnclaimed);
         return stored;
+    }
+
+    private void requireInStep(BatchRecord record) {
+        requireFits(record);
+        sinks.sink(record.query(), BatchRecord.TABLE).requireInStep(record);
     }
 
     private void requireOwn(BatchRecord record) {
@@ -215,7 +225,7 @@ public final class BatchCommitter {
     /** Creates the next record, which commits its batch. From here on, anybody can complete it. */
     void commit(BatchRecord record) {
         deliver();
-        last = null;
+        forget();
         if (!checkpoint.append(record)) {
             throw new Superseded();
         }
@@ -238,7 +248,7 @@ public final class BatchCommitter {
 
     /** The latest record, whether or not it is published or fits the query. */
     public Optional<BatchRecord> stored() {
-        last = null;
+        forget();
         Optional<BatchRecord> stored = checkpoint.latest();
         stored.ifPresent(this::requireOwn);
         return stored;

@@ -158,19 +158,17 @@ public final class QuerySinks {
         IN_PUBLISHING_ORDER.forEach(output -> sink(record.query(), output).publish(record, session, recovering));
     }
 
-    /** Whether the Delta tables have all that a record wrote. */
+    /** Whether the table has what a record wrote to it. The quarantine table has no say, since it may be dropped. */
     boolean isPublished(BatchRecord record) {
-        return IN_PUBLISHING_ORDER.stream().allMatch(output -> {
-            Sink sink = sink(record.query(), output);
-            return sink.equals(writer)
-                    || record.written(output) != record.number()
-                    || sink.files()
-                                    .log()
-                                    .update()
-                                    .txnVersion(LogKeys.batchOf(record.query().id()))
-                                    .orElse(-1)
-                            >= record.number();
-        });
+        Sink sink = sink(record.query(), BatchRecord.TABLE);
+        return sink.equals(writer)
+                || record.written(BatchRecord.TABLE) != record.number()
+                || sink.files()
+                                .log()
+                                .update()
+                                .txnVersion(LogKeys.batchOf(record.query().id()))
+                                .orElse(-1)
+                        >= record.number();
     }
 
     private Stream<DataFile> outbox(BatchRecord record) {
