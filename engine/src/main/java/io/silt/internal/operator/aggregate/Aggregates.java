@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.operator.Binder;
 import io.silt.internal.operator.errors.Probe;
@@ -130,7 +131,7 @@ final class Aggregates {
         JsonNode expression = Syntax.rewrite(
                 written,
                 node -> syntax.isAggregate(node)
-                        ? Optional.of(node)
+                        ? Optional.of(guardedByFilter(node))
                         : expressions.entrySet().stream()
                                 .filter(earlier -> Syntax.columnPath(node)
                                         .equals(List.of(earlier.getKey().toLowerCase(Locale.ROOT))))
@@ -138,6 +139,25 @@ final class Aggregates {
                                 .findFirst());
         expressions.put(name, expression);
         return expression;
+    }
+
+    /** DuckDB evaluates a call's arguments even for the rows that its FILTER leaves out, and would fail on those. */
+    private JsonNode guardedByFilter(ObjectNode call) {
+        if (!call.hasNonNull("filter")) {
+            return call;
+        }
+        ObjectNode guarded = call.deepCopy();
+        ArrayNode arguments = guarded.putArray("children");
+        for (JsonNode argument : call.path("children")) {
+            boolean mayFail = !Syntax.is(argument, "COLUMN_REF")
+                    && Syntax.nodes(argument).anyMatch(node -> Syntax.is(node, "COLUMN_REF"));
+            arguments.add(
+                    mayFail
+                            ? syntax.expression("CASE WHEN %s THEN %s END"
+                                    .formatted(syntax.render(call.path("filter")), syntax.render(argument)))
+                            : argument);
+        }
+        return guarded;
     }
 
     // An alias is how the tree names the field of a struct or a named argument.

@@ -82,9 +82,10 @@ public record Probe(List<Expression> expressions, BinaryOperator<String> select)
         if (binds(List.of(whole), rows, session)) {
             return Stream.of(whole);
         }
-        // Not the branches of a CASE, which are not evaluated for every row.
+        // Not the branches of a CASE, nor the later operands of COALESCE and OR, which some rows never reach.
+        boolean shortCircuits = node.path("type").asText().matches("OPERATOR_COALESCE|CONJUNCTION_OR");
         return Stream.concat(
-                        node.path("children").valueStream(),
+                        node.path("children").valueStream().limit(shortCircuits ? 1 : Long.MAX_VALUE),
                         Stream.of("child", "left", "right", "input", "lower", "upper")
                                 .map(node::path))
                 .filter(JsonNode::isObject)

@@ -1,6 +1,7 @@
 package io.silt.internal.operator.stateless;
 
 import static io.silt.internal.sql.Sql.commas;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.Row;
@@ -18,18 +19,21 @@ import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Session;
 import io.silt.internal.util.Json;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** Hands rows to a user's {@link Transform}, a slice at a time, and adds the columns that it returns. */
 public final class TransformOperator implements StatelessOperator {
     private static final int SLICE = 10_000;
+    private static final Set<String> WHOLE = Set.of("byte", "short", "integer", "long");
 
     private final Transform transform;
     private final TransformCalls calls;
     private final Schema input;
     private final Schema computed;
     private final Schema schema;
+    private volatile boolean hasGivenWholeNumbers;
 
     public TransformOperator(Transform transform, Schema input) {
         this.transform = transform;
@@ -67,7 +71,7 @@ public final class TransformOperator implements StatelessOperator {
                         "SELECT %s FROM %s WHERE _silt_n >= %s AND _silt_n < %s ORDER BY _silt_n"
                                 .formatted(commas(input.columns(), Column::sql), numbered, first, first + SLICE));
                 long number = first;
-                for (TransformCalls.Outcome outcome : calls.apply(slice)) {
+                for (TransformCalls.Outcome outcome : withoutFractions(calls.apply(slice))) {
                     Row result = outcome.result();
                     appender.beginRow()
                             .append(number++)
@@ -92,19 +96,40 @@ public final class TransformOperator implements StatelessOperator {
                 .query();
     }
 
-    private String pack(Row row) {
-        ObjectNode packed = Json.object();
+    /** DuckDB's cast would round a fraction. If a transform gives nothing else, it is its declaration that is wrong. */
+    private List<TransformCalls.Outcome> withoutFractions(List<TransformCalls.Outcome> outcomes) {
+        List<TransformCalls.Outcome> checked = outcomes.stream()
+                .map(outcome -> Optional.ofNullable(outcome.result())
+                        .flatMap(this::fraction)
+                        .map(failure -> new TransformCalls.Outcome(null, failure))
+                        .orElse(outcome))
+                .toList();
+        if (checked.stream().anyMatch(outcome -> outcome.result() != null)) {
+            hasGivenWholeNumbers = true;
+        }
+        if (!hasGivenWholeNumbers
+                && outcomes.size() > 1
+                && outcomes.stream().allMatch(outcome -> outcome.result() != null)) {
+            throw new SiltException(requireNonNull(checked.get(0).failure()));
+        }
+        return checked;
+    }
+
+    private Optional<String> fraction(Row row) {
         for (Column column : computed.columns()) {
             Object value = row.get(column.name());
-            boolean whole = Set.of("byte", "short", "integer", "long")
-                    .contains(column.type().toString());
-            // DuckDB's cast would round it.
-            if (whole && (value instanceof Double || value instanceof Float)) {
-                throw new SiltException("The transform %s declares '%s' but returned the fraction %s."
+            if ((value instanceof Double || value instanceof Float)
+                    && WHOLE.contains(column.type().toString())) {
+                return Optional.of("The transform %s declares '%s' but returned the fraction %s."
                         .formatted(transform.getClass().getName(), column, value));
             }
-            packed.set(column.name(), JavaValues.pack(value));
         }
+        return Optional.empty();
+    }
+
+    private String pack(Row row) {
+        ObjectNode packed = Json.object();
+        computed.columns().forEach(column -> packed.set(column.name(), JavaValues.pack(row.get(column.name()))));
         return Json.write(packed);
     }
 }

@@ -69,6 +69,7 @@ class FailingRowsTest {
             `dedup: id, aggregate: {n: 'count(*) FILTER (k::INTEGER > 0)'}, outputMode: complete` # n # 2 # aggregate.n: (CAST(k AS INTEGER) > 0) fails
             transform: io.silt.internal.operator.errors.FailingRowsTest$Parsing                    # n    # 1,3 # Parsing fails: java.lang.NumberFormatException: For input string: "n/a"
             transform: io.silt.internal.operator.errors.FailingRowsTest$Copying                    # n    # 1,3 # transform: storing its result
+            transform: io.silt.internal.operator.errors.FailingRowsTest$Halving                    # n    # 1,3 # declares 'n:integer' but returned the fraction 0.5
             """)
     void inTheOtherSteps(String steps, String column, String rows, String detail) {
         Project project = table("")
@@ -93,6 +94,26 @@ class FailingRowsTest {
         assertThat(project.progress)
                 .extracting(batch -> batch.rows().filtered())
                 .containsExactly(1L, 1L);
+    }
+
+    @Test
+    void aRowThatNeverReachesTheExpressionIsNotBlamedAmongMany() {
+        Project project = table(
+                        "sql: SELECT id, coalesce((SELECT max(code) FROM 'codes.csv' WHERE code = v), k::INTEGER) AS n FROM input")
+                .file(IntStream.range(0, 14)
+                        .mapToObj(n -> event("r" + n, "n/a", 0, n < 12 ? 2 : 3))
+                        .toArray(String[]::new))
+                .run();
+        assertThat(project.rows("out", "id")).containsExactly("a", "c", "r12", "r13");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"sum, 4", "median, 2.0"})
+    void anAggregatesFilterGuardsItsArgument(String function, String result) {
+        Project project = table("aggregate: {own: '" + function
+                        + "(k::INTEGER) FILTER (v <> 2)', n: count(*)}\noutputMode: complete")
+                .run();
+        assertThat(project.rows("out", "own, n")).containsExactly(result + " 3");
     }
 
     @Test
@@ -208,6 +229,13 @@ class FailingRowsTest {
         @Override
         Object convert(String text) {
             return Integer.parseInt(text);
+        }
+    }
+
+    public static final class Halving extends Copying {
+        @Override
+        Object convert(String text) {
+            return text.equals("n/a") ? (Object) 0.5 : text;
         }
     }
 
