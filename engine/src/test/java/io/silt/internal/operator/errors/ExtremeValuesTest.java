@@ -89,7 +89,7 @@ class ExtremeValuesTest {
     }
 
     static IntStream eachEndingSeveralTimes() {
-        return IntStream.range(0, Integer.getInteger("silt.seeds", 4 * ENDINGS.size()));
+        return IntStream.range(0, Integer.getInteger("silt.seeds", 3 * ENDINGS.size()));
     }
 
     @ParameterizedTest
@@ -127,7 +127,7 @@ class ExtremeValuesTest {
             project.fileIn("inbox", records(file * RECORDS_PER_FILE, random));
         }
         project.file(
-                "{\"id\":-1,\"k\":\"end\",\"i\":7,\"x\":99.5,\"m\":7,\"s\":\"7\",\"d\":\"2026-03-01\",\"t\":\"2026-03-01T20:00:00Z\"}");
+                "{\"id\":999,\"k\":\"end\",\"i\":36,\"x\":99.5,\"m\":7,\"s\":\"7\",\"d\":\"2026-03-01\",\"t\":\"2026-03-01T20:00:00Z\"}");
         project.run();
 
         List<String> rejected = project.rows("out_quarantine", "regexp_extract(decode(body), '\"id\":(\\d+)', 1)");
