@@ -27,7 +27,7 @@
     <kernel.version>4.4.1</kernel.version>
     <!-- Records carry event bodies as byte arrays and are never compared. -->
     <errorprone.checks>-Xep:ArrayRecordComponent:OFF</errorprone.checks>
-    <!-- The longest fault tests run with -Dskipped.tags=nothing, as in .ci/run. -->
+    <!-- The longest fault tests run with -Dskipped.tags=nothing. .ci/run runs them all. -->
     <skipped.tags>exhaustive</skipped.tags>
     <test.jvm.flags>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.flags>
   </properties>

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 
 /** Over 10,000 commits and 70 simulated days. Nothing that a batch costs may grow once the retention periods have passed. */
 @Tag("exhaustive")
+@Tag("long-run")
 @Isolated
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
 class LongRunTest {

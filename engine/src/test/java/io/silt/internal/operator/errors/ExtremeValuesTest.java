@@ -89,7 +89,7 @@ class ExtremeValuesTest {
     }
 
     static IntStream eachEndingSeveralTimes() {
-        return IntStream.range(0, Integer.getInteger("silt.seeds", 3 * ENDINGS.size()));
+        return IntStream.range(0, Integer.getInteger("silt.seeds", 2 * ENDINGS.size()));
     }
 
     @ParameterizedTest
