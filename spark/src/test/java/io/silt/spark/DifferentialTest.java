@@ -23,7 +23,8 @@ class DifferentialTest {
     private static final int BATCHES = Integer.getInteger("silt.batches", 4);
 
     private static final String WATERMARK = "watermark: {column: t, delay: 3 minutes}\n";
-    private static final String DEDUP = "dedup: [id]\n";
+    // Silt quarantines rows without any key, where Spark takes them for one another.
+    private static final String DEDUP = "expect: {identified: id IS NOT NULL}\ndedup: [id]\n";
     private static final String TUMBLING = "window: {size: 3 minutes}\n";
     private static final String SLIDING = "window: {size: 5 minutes, slide: 2 minutes}\n";
     private static final String SESSION = "window: {gap: 1 minute}\n";
@@ -49,7 +50,7 @@ class DifferentialTest {
         steps.put("sliding_complete", WATERMARK + SLIDING + BY_KEY + COMPLETE + "having: max(v) > 40\n");
         steps.put("session_append", WATERMARK + SESSION + BY_KEY);
         steps.put("session_complete", WATERMARK + SESSION + BY_KEY + COMPLETE);
-        steps.put("dedup_forever", "dedup: [id, k]\n");
+        steps.put("dedup_forever", "expect: {identified: id IS NOT NULL OR k IS NOT NULL}\ndedup: [id, k]\n");
         steps.put("dedup_within_watermark", WATERMARK + DEDUP);
         steps.put("dedup_tumbling_append", WATERMARK + DEDUP + TUMBLING + BY_KEY);
         steps.put("dedup_sliding_update", WATERMARK + DEDUP + SLIDING + BY_KEY + UPDATE);
