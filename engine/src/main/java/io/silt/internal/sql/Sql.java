@@ -53,6 +53,14 @@ public final class Sql {
         return queries.stream().map(query -> "(" + query + ")").collect(joining(" UNION ALL "));
     }
 
+    /**
+     * {@code TRY} around a CASE or COALESCE. After an error DuckDB 1.5 evaluates row by row into a buffer of one value,
+     * past whose end these two write, so they must not be its outermost expression.
+     */
+    public static String tryBranching(String expression) {
+        return "(try({result: " + expression + "})).result";
+    }
+
     /** Fills in a statement's {@code ${name}} placeholders. What is filled in stays as it is, whatever it looks like. */
     public static String template(String statement, Map<String, ?> parts) {
         return new StringSubstitutor(parts)

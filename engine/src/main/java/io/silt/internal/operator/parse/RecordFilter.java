@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.operator.Binder;
 import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.Sql;
 import io.silt.internal.sql.Syntax;
 import java.util.List;
 import java.util.Optional;
@@ -46,8 +47,8 @@ public final class RecordFilter {
     /** Whether a record, given as JSON text, is wanted; null if the condition fails on it. */
     String picks(String json) {
         // Without the CASE, DuckDB would lift a common subexpression out of the TRY.
-        return "CASE WHEN %s IS NOT NULL THEN try(coalesce(%s, false)) END"
-                .formatted(json, condition.replace(JSON, json));
+        return "CASE WHEN %s IS NOT NULL THEN %s END"
+                .formatted(json, Sql.tryBranching("coalesce(" + condition.replace(JSON, json) + ", false)"));
     }
 
     // Taken for a field, a guess at the record's name would filter out everything.

@@ -47,11 +47,13 @@ final class VectorizedParser {
     String elements(String texts) {
         String array = spec.records() == null ? "'$'" : VectorizedTyper.pointer(spec.records());
         // An envelope may hold envelopes, or lie in an array, but neither is usual.
+        String items = """
+                CASE WHEN json_type(%1$s, %2$s) = 'ARRAY' AND json_array_length(%1$s, %2$s) < %3$s AND %4$s
+                    THEN json_extract(json_extract(%1$s, %2$s), '$[*]') END""".formatted(TEXT, array, JsonValue.MAX_VALUES, keepsLongNumbers("true"));
         return """
                 SELECT _silt_item::VARCHAR AS %1$s, struct_update(_silt, row_id := _silt.row_id + _silt_place - 1) AS _silt
                 FROM (SELECT _silt, unnest(_silt_items) AS _silt_item, generate_subscripts(_silt_items, 1) AS _silt_place
-                    FROM (SELECT _silt, coalesce(try(CASE WHEN json_type(%1$s, %2$s) = 'ARRAY' AND json_array_length(%1$s, %2$s) < %3$s AND %4$s
-                        THEN json_extract(json_extract(%1$s, %2$s), '$[*]') END), [NULL]) AS _silt_items FROM (%5$s)))""".formatted(TEXT, array, JsonValue.MAX_VALUES, keepsLongNumbers("true"), texts);
+                    FROM (SELECT _silt, coalesce(%2$s, [NULL]) AS _silt_items FROM (%3$s)))""".formatted(TEXT, Sql.tryBranching(items), texts);
     }
 
     // DuckDB reads a number of many digits as a double.
