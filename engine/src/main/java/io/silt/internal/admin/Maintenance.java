@@ -111,8 +111,12 @@ public final class Maintenance {
                         .toList();
     }
 
-    /** Does what is due for the tables that some runners write. A failure only puts that off. */
-    public synchronized void runDue(List<TableRunner> runners, BooleanSupplier stop) {
+    /**
+     * Does what is due for the tables that some runners write. A failure only puts that off.
+     *
+     * @return whether nothing that is due was left undone
+     */
+    public synchronized boolean runDue(List<TableRunner> runners, BooleanSupplier stop) {
         for (PlannedTable table : planner.written()) {
             Cooldown failure = failures.computeIfAbsent(table.name(), absent -> new Cooldown(PAUSE_AFTER_FAILURE));
             Optional<TableRunner> writer = runners.stream()
@@ -131,6 +135,7 @@ public final class Maintenance {
                 }
             }
         }
+        return !stop.getAsBoolean();
     }
 
     private void runDue(PlannedTable table, BooleanSupplier stop) {
