@@ -158,6 +158,11 @@ public final class QueryRunner implements TableRunner {
     }
 
     @Override
+    public void newRun(boolean onDemand) {
+        inputs.sources().values().forEach(source -> source.newRun(onDemand));
+    }
+
+    @Override
     public void begin() {
         endFixed = false;
         inputs.sources().values().forEach(Source::releaseEnd);

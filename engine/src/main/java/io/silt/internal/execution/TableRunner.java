@@ -38,6 +38,9 @@ public sealed interface TableRunner extends UpstreamTable, AutoCloseable permits
     /** Whether the storage has the table. Fails, without writing, if it could not be continued. */
     boolean verifyStored();
 
+    /** Called as a run starts, before {@link #mayHaveWork}. It makes no request. */
+    default void newRun(boolean onDemand) {}
+
     /** Whether a run could do anything. This is cheap, and errs towards yes. */
     boolean mayHaveWork();
 

@@ -63,6 +63,7 @@ final class TriggerRun {
 
     /** Runs until all are done or it is told to stop. */
     TriggerRun run() {
+        unfinished.forEach(runner -> runner.newRun(occasion == Occasion.ON_DEMAND));
         try {
             while (!unfinished.isEmpty() && !stop.getAsBoolean()) {
                 for (TableRunner runner : List.copyOf(unfinished)) {

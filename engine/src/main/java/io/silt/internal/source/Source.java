@@ -69,6 +69,13 @@ public interface Source extends AutoCloseable {
     /** When the oldest rows that are still unread became available; empty if there are none. */
     Optional<Instant> oldestUnread(@Nullable JsonNode position, Context context);
 
+    /**
+     * Called before a run asks anything, so that a source may answer the whole run from one look at its input.
+     *
+     * @param onDemand whether the run must take in all that there is, whatever finding it costs
+     */
+    default void newRun(boolean onDemand) {}
+
     /** Reads no further than the input reaches now, until {@link #releaseEnd}. */
     void fixEnd();
 

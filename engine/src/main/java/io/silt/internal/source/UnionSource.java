@@ -256,6 +256,11 @@ public final class UnionSource implements Source {
     }
 
     @Override
+    public void newRun(boolean onDemand) {
+        members.forEach(member -> member.source.newRun(onDemand));
+    }
+
+    @Override
     public void fixEnd() {
         members.forEach(member -> member.source.fixEnd());
     }
