@@ -1,5 +1,7 @@
 package io.silt.bench;
 
+import io.silt.internal.storage.Listing;
+import org.jspecify.annotations.Nullable;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.storage.Location;
@@ -9,7 +11,6 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLongArray;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** Counts the calls to a store, in the classes that Azure bills. */
@@ -81,8 +82,8 @@ record CountedStorage(Storage real, Counts counts) implements Storage {
     }
 
     @Override
-    public void scan(String folder, Consumer<StoredObject> each) {
-        counted(Counts.WRITE).scan(folder, each);
+    public Listing.Page list(Listing.Scope scope, @Nullable String cursor, int limit) {
+ return counted(Counts.WRITE).list(scope, cursor, limit);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.silt.testing;
 
+import io.silt.internal.storage.Listing;
+import org.jspecify.annotations.Nullable;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.storage.Location;
@@ -11,7 +13,6 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Lets a test see, fail or delay every call to a real store. Like Blob Storage, it has no local files to offer. */
@@ -71,8 +72,8 @@ public record WatchedStorage(Storage real, Watcher watcher) implements Storage {
     }
 
     @Override
-    public void scan(String folder, Consumer<StoredObject> each) {
-        call("list", folder, () -> new Location(real, folder).list()).forEach(each);
+    public Listing.Page list(Listing.Scope scope, @Nullable String cursor, int limit) {
+        return call("list", scope.folder(), () -> real.list(scope, cursor, limit));
     }
 
     @Override

@@ -1,5 +1,10 @@
 package io.silt.spark;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import io.silt.internal.storage.Listing;
+import org.jspecify.annotations.Nullable;
 import io.silt.internal.storage.Lease;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.Storage;
@@ -12,7 +17,6 @@ import java.io.OutputStream;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
@@ -82,16 +86,27 @@ record HadoopStorage(String root, Configuration configuration) implements Storag
     }
 
     @Override
-    public void scan(String folder, Consumer<StoredObject> each) {
-        for (FileStatus file :
-                ifPresent(folder, files -> files.listStatus(path(folder))).orElse(new FileStatus[0])) {
+    public Listing.Page list(Listing.Scope scope, @Nullable String cursor, int limit) {
+        // Hadoop has no cursor to hand out, and only small folders are listed here.
+        List<StoredObject> objects = new ArrayList<>();
+        List<String> folders = new ArrayList<>();
+        String folder = scope.folder();
+        FileStatus[] entries = ifPresent(folder, files -> files.listStatus(path(folder))).orElse(new FileStatus[0]);
+        Arrays.sort(entries);
+        for (FileStatus file : entries) {
             String key = (folder.isEmpty() ? "" : folder + "/") + file.getPath().getName();
-            if (file.isDirectory()) {
-                scan(key, each);
+            if (!key.startsWith(scope.prefix())) {
+                continue;
+            }
+            if (!file.isDirectory()) {
+                objects.add(describe(key, file));
+            } else if (scope.deep()) {
+                new Location(this, key).scan(objects::add);
             } else {
-                each.accept(describe(key, file));
+                folders.add(key);
             }
         }
+        return new Listing.Page(objects, folders, null);
     }
 
     // By way of a draft, so that no reader sees a part.

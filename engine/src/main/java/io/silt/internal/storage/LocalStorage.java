@@ -9,12 +9,9 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -22,7 +19,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import org.apache.commons.lang3.SystemUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,7 +27,7 @@ import org.slf4j.LoggerFactory;
 /** Storage in a local folder. Writes go to a hidden file, are forced to disk, and only then get their name. */
 public final class LocalStorage implements Storage {
     private static final Logger LOG = LoggerFactory.getLogger(LocalStorage.class);
-    private static final String UNFINISHED = ".silt-tmp";
+    static final String UNFINISHED = ".silt-tmp";
 
     // Closing any channel to a file drops the process's lock on it, so a held lease's file is never opened again.
     private static final Set<Path> LEASED = ConcurrentHashMap.newKeySet();
@@ -146,35 +142,11 @@ public final class LocalStorage implements Storage {
     }
 
     @Override
-    public void scan(String folder, Consumer<StoredObject> each) {
-        Path start = root.resolve(folder);
-        if (!Files.isDirectory(start)) {
-            return;
-        }
-        String prefix = folder.isEmpty() ? "" : folder + "/";
-
+    public Listing.Page list(Listing.Scope scope, @Nullable String cursor, int limit) {
         try {
-            Files.walkFileTree(
-                    start, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
-                        @Override
-                        public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                            String name = start.relativize(file).toString().replace(File.separatorChar, '/');
-                            if (attributes.isRegularFile() && !name.endsWith(UNFINISHED)) {
-                                each.accept(describe(prefix + name, attributes));
-                            }
-                            return FileVisitResult.CONTINUE;
-                        }
-
-                        @Override
-                        public FileVisitResult visitFileFailed(Path file, IOException e) throws IOException {
-                            if (e instanceof NoSuchFileException) {
-                                return FileVisitResult.CONTINUE;
-                            }
-                            throw e;
-                        }
-                    });
+            return new FolderWalk(root, scope, limit).pageAfter(cursor);
         } catch (IOException e) {
-            throw failure("list", folder, e);
+            throw failure("list", scope.folder(), e);
         }
     }
 
@@ -227,7 +199,7 @@ public final class LocalStorage implements Storage {
         return Optional.of(root.resolve(key));
     }
 
-    private static StoredObject describe(String key, BasicFileAttributes attributes) {
+    static StoredObject describe(String key, BasicFileAttributes attributes) {
         return new StoredObject(
                 key, attributes.size(), attributes.lastModifiedTime().toInstant());
     }

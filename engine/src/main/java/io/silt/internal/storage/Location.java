@@ -99,7 +99,19 @@ public record Location(Storage storage, String key) {
 
     /** Like {@link #list}, in any order and without holding them all. */
     public void scan(Consumer<StoredObject> each) {
-        storage.scan(key, each);
+        for (Listing pages = listing(""); pages.hasNext(); ) {
+            pages.next(Integer.MAX_VALUE).objects().forEach(each);
+        }
+    }
+
+    /** Lists in pages the objects at any depth below this folder whose relative keys begin with a part of a name. */
+    public Listing listing(String start) {
+        return new Listing(storage, new Listing.Scope(key, start, true), null);
+    }
+
+    /** Lists in pages this folder's own objects and subfolders. */
+    public Listing children() {
+        return new Listing(storage, new Listing.Scope(key, "", false), null);
     }
 
     public Location locate(StoredObject object) {

@@ -1,9 +1,9 @@
 package io.silt.internal.storage;
 
+import org.jspecify.annotations.Nullable;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.function.Consumer;
 
 /**
  * A flat store of objects, whose keys use {@code /} between folders.
@@ -33,8 +33,15 @@ public interface Storage {
      */
     boolean createExclusive(String key, byte[] content);
 
-    /** Hands over the objects at any depth below a folder, in any order. */
-    void scan(String folder, Consumer<StoredObject> each);
+    /**
+     * One page of a listing. The pages together hold each object that exists throughout, once. The names within one
+     * folder come in ascending order; where its subfolders come is up to the store.
+     *
+     * @param cursor what the page before gave as {@link Listing.Page#next}, in any process; null for the first
+     * @param limit how many names are wanted. A page may have fewer, or none, and still not be the last
+     * @throws Listing.CursorRefused if the store does not accept the cursor
+     */
+    Listing.Page list(Listing.Scope scope, @Nullable String cursor, int limit);
 
     /** Deletes an object, if it exists. */
     void delete(String key);

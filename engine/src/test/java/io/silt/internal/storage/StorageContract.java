@@ -1,5 +1,7 @@
 package io.silt.internal.storage;
 
+import java.util.ArrayList;
+import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -86,6 +88,51 @@ abstract class StorageContract {
         Stream.of("t/2", "t/1", "t/sub/3", "t_other/4", "t/10")
                 .forEach(key -> root.child(key).write(bytes(key)));
         assertThat(names(root.child("t"))).containsExactly("1", "10", "2", "sub/3");
+    }
+
+    private Location tree() {
+        Stream.of("t/a", "t/b/1", "t/b/c/2", "t/b-x", "t/b0", "t/k=1/3", "t/k=2/4", "t/z", "t_other/5")
+                .forEach(key -> root.child(key).write(bytes(key)));
+        return root.child("t");
+    }
+
+    /** Takes each page as a new process would, with nothing but the cursor. */
+    private List<String> resumed(Listing listing, int limit, Consumer<StoredObject> each) {
+        List<String> names = new ArrayList<>();
+        String cursor = null;
+        do {
+            Listing.Page page = listing.from(cursor).next(limit);
+            assertThat(page.objects().size() + page.folders().size()).isLessThanOrEqualTo(limit);
+            page.objects().forEach(each.andThen(file -> names.add(root.child("t").relativize(file))));
+            page.folders().forEach(key -> names.add(new Location(root.storage(), key).name() + "/"));
+            cursor = page.next();
+        } while (cursor != null);
+        return names;
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3, 100})
+    void pagesHoldEachNameOnce(int limit) {
+        Location folder = tree();
+        assertThat(resumed(folder.listing(""), limit, file -> {}))
+                .containsExactlyInAnyOrder("a", "b/1", "b/c/2", "b-x", "b0", "k=1/3", "k=2/4", "z")
+                .containsSubsequence("a", "b-x", "b0", "z");
+        assertThat(resumed(folder.listing("k="), limit, file -> {})).containsExactlyInAnyOrder("k=1/3", "k=2/4");
+        assertThat(resumed(folder.children(), limit, file -> {}))
+                .containsExactlyInAnyOrder("a", "b/", "b-x", "b0", "k=1/", "k=2/", "z");
+    }
+
+    @Test
+    void aCursorOutlastsTheObjectsBeforeIt() {
+        Location folder = tree();
+        assertThat(resumed(folder.listing(""), 2, file -> folder.locate(file).delete()))
+                .hasSize(8);
+        assertThat(names(folder)).isEmpty();
+    }
+
+    @Test
+    void aCursorThatTheStoreNeverGaveDoesNotFailAListing() {
+        assertThat(tree().listing("").from("!nonsense").next(100).objects()).hasSize(8);
     }
 
     @Test

@@ -1,5 +1,10 @@
 package io.silt.internal.storage.azure;
 
+import java.util.ArrayList;
+import java.util.List;
+import io.silt.internal.storage.Listing;
+import com.azure.core.http.rest.PagedIterable;
+import com.azure.core.http.rest.PagedResponse;
 import com.azure.core.util.BinaryData;
 import com.azure.core.util.Context;
 import com.azure.storage.blob.BlobClient;
@@ -35,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class BlobStorage implements Storage {
     private static final long FIRST_READ_BYTES = 4 << 20;
     private static final long SINGLE_REQUEST_BYTES = 32 << 20;
+    private static final int LARGEST_PAGE = 5000;
 
     private final BlobContainerClient container;
     private final String url;
@@ -138,18 +144,40 @@ final class BlobStorage implements Storage {
     }
 
     @Override
-    public void scan(String folder, Consumer<StoredObject> each) {
-        String prefix = folder.isEmpty() ? "" : folder + "/";
+    public Listing.Page list(Listing.Scope scope, @Nullable String cursor, int limit) {
+        try {
+            return ifPresent("list", scope.folder(), () -> page(scope, cursor, Math.min(limit, LARGEST_PAGE)))
+                    .orElse(Listing.Page.EMPTY);
+        } catch (StorageException e) {
+            if (cursor != null && e.getCause() instanceof BlobStorageException blob && blob.getStatusCode() == 400) {
+                throw new Listing.CursorRefused(uri(scope.folder()), e);
+            }
+            throw e;
+        }
+    }
 
-        ListBlobsOptions options =
-                new ListBlobsOptions().setPrefix(prefix).setDetails(new BlobListDetails().setRetrieveMetadata(true));
-        ifPresent("list", folder, () -> {
-            container.listBlobs(options, null).stream()
-                    .filter(blob -> !isFolder(blob.getMetadata()))
-                    .map(BlobStorage::describe)
-                    .forEach(each);
-            return true;
-        });
+    // The cursor is the service's own marker. Its startFrom is ignored by Azurite, and has given nothing on OneLake.
+    private Listing.Page page(Listing.Scope scope, @Nullable String marker, int limit) {
+        ListBlobsOptions options = new ListBlobsOptions()
+                .setPrefix(scope.prefix())
+                .setMaxResultsPerPage(limit)
+                .setDetails(new BlobListDetails().setRetrieveMetadata(true));
+        PagedIterable<BlobItem> all =
+                scope.deep() ? container.listBlobs(options, null) : container.listBlobsByHierarchy("/", options, null);
+        PagedResponse<BlobItem> page = (marker == null ? all.iterableByPage() : all.iterableByPage(marker))
+                .iterator()
+                .next();
+        List<StoredObject> objects = new ArrayList<>();
+        List<String> folders = new ArrayList<>();
+        for (BlobItem blob : page.getValue()) {
+            if (Boolean.TRUE.equals(blob.isPrefix())) {
+                folders.add(blob.getName().substring(0, blob.getName().length() - 1));
+            } else if (!isFolder(blob.getMetadata())) {
+                objects.add(describe(blob));
+            }
+        }
+        String next = page.getContinuationToken();
+        return new Listing.Page(objects, folders, next == null || next.isEmpty() ? null : next);
     }
 
     @Override

@@ -1,5 +1,8 @@
 package io.silt.internal.storage.azure;
 
+import java.util.function.Function;
+import java.util.List;
+import io.silt.internal.storage.Listing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.ArgumentMatchers.any;
@@ -9,6 +12,9 @@ import static org.mockito.Mockito.verifyNoInteractions;
 import static org.mockito.Mockito.when;
 
 import com.azure.core.credential.TokenCredential;
+import com.azure.core.http.rest.PagedIterable;
+import com.azure.core.http.rest.PagedResponse;
+import com.azure.core.http.rest.PagedResponseBase;
 import com.azure.storage.blob.BlobContainerClient;
 import com.azure.storage.blob.models.BlobErrorCode;
 import com.azure.storage.blob.models.BlobItem;
@@ -19,7 +25,6 @@ import io.silt.internal.storage.StorageException;
 import io.silt.internal.storage.StoredObject;
 import java.time.OffsetDateTime;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -66,17 +71,38 @@ class BlobAdapterTest {
         BlobItemProperties properties = new BlobItemProperties()
                 .setContentLength(0L)
                 .setLastModified(OffsetDateTime.parse("2026-03-01T10:00:00Z"));
-        when(container.listBlobs(any(), any()).stream())
-                .thenReturn(Stream.of(
-                        new BlobItem()
+        List<BlobItem> blobs = List.of(new BlobItem()
                                 .setName("t/sub")
                                 .setProperties(properties)
                                 .setMetadata(Map.of("hdi_isfolder", "true")),
                         new BlobItem().setName("t/sub/b").setProperties(properties),
-                        new BlobItem().setName("t/sub-a").setProperties(properties)));
+                        new BlobItem().setName("t/sub-a").setProperties(properties));
+        when(container.listBlobs(any(), any())).thenReturn(pages(marker -> page(blobs, "")));
         assertThat(new Location(storage, "t").list())
                 .extracting(StoredObject::key)
                 .containsExactly("t/sub-a", "t/sub/b");
+    }
+
+    private static PagedIterable<BlobItem> pages(Function<String, PagedResponse<BlobItem>> byMarker) {
+        return new PagedIterable<>(() -> byMarker.apply("first"), byMarker);
+    }
+
+    private static PagedResponse<BlobItem> page(List<BlobItem> blobs, String next) {
+        return new PagedResponseBase<>(null, 200, null, blobs, next, null);
+    }
+
+    @Test
+    void aRefusedMarkerStartsAListingOverOnlyIfItWasStored() {
+        BlobStorageException refused = failure(400, BlobErrorCode.INVALID_QUERY_PARAMETER_VALUE);
+        when(container.listBlobs(any(), any())).thenReturn(pages(marker -> {
+            if (marker.equals("first")) {
+                return page(List.of(), "second");
+            }
+            throw refused;
+        }));
+        Listing listing = new Location(storage, "t").listing("").from("stale");
+        assertThat(listing.next(10).next()).isEqualTo("second");
+        assertThatThrownBy(() -> listing.next(10)).hasMessageContaining("Cannot go on with the listing of");
     }
 
     @Test
