@@ -1,10 +1,10 @@
 package io.silt.cli;
 
+import io.silt.internal.delta.maintenance.Vacuum;
 import io.silt.internal.admin.Maintenance;
 import io.silt.internal.runtime.PipelineRuntime;
 import java.io.PrintWriter;
 import java.time.Duration;
-import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -36,18 +36,20 @@ final class VacuumCommand extends PipelineCommand {
     public void run() {
         PrintWriter out = out();
         try (PipelineRuntime pipeline = open()) {
-            for (Maintenance.Vacuumed result :
-                    pipeline.admin().maintenance().vacuum(table, retain, dryRun, Interruption.watch())) {
+            Vacuum.Options options = new Vacuum.Options(retain, dryRun, garbage -> {
                 if (dryRun) {
-                    Stream.concat(result.data().stream(), result.log().stream()).forEach(out::println);
+                    out.println(garbage.file());
                 }
-                out.println("%s: %s %s data files (%s) and %s log files."
+            });
+            for (Maintenance.Vacuumed result :
+                    pipeline.admin().maintenance().vacuum(table, options, Interruption.watch())) {
+out.println("%s: %s %s data files (%s) and %s log files."
                         .formatted(
                                 result.table(),
                                 dryRun ? "would remove" : "removed",
-                                result.data().size(),
+                                result.dataFiles(),
                                 FileUtils.byteCountToDisplaySize(result.dataBytes()),
-                                result.log().size()));
+                                result.logFiles()));
             }
         }
     }

@@ -1,5 +1,9 @@
 package io.silt.internal.admin;
 
+import java.time.Instant;
+import io.silt.internal.storage.Location;
+import java.util.Optional;
+import io.silt.internal.storage.StoredObject;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.internal.checkpoint.BatchRecord;
@@ -82,5 +86,31 @@ public record Dependents(Planner planner, StorageLayout layout, Database databas
     Checkpoint checkpointOf(PlannedTable table) {
         return new Checkpoint(layout.checkpoint(
                 requireNonNull(planner.planned(table.writtenBy()).writer()).spec()));
+    }
+
+    /** What a vacuum of a table must know of the pipeline. */
+    Vacuum.Owner ownerOf(PlannedTable table) {
+        Checkpoint checkpoint = checkpointOf(table);
+        return new Vacuum.Owner() {
+            @Override
+            public Vacuum.Needs needs() {
+                return new Vacuum.Needs(readers(table), pendingFiles(table));
+            }
+
+            @Override
+            public Instant confirm(Instant now) {
+                return checkpoint.confirm(now);
+            }
+
+            @Override
+            public Optional<Location> checkpoint() {
+                return table.writer() == null ? Optional.empty() : Optional.of(checkpoint.folder());
+            }
+
+            @Override
+            public List<StoredObject> leftovers(List<StoredObject> listed, Instant before) {
+                return listed.isEmpty() ? listed : checkpoint.leftovers(listed, before);
+            }
+        };
     }
 }

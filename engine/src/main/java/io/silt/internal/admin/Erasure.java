@@ -174,7 +174,7 @@ public final class Erasure {
         Checkpoint checkpoint = dependents.checkpointOf(table);
         LastError.remove(checkpoint.folder());
         checkpoint
-                .leftovers(clock.instant().minus(Purge.IN_FLIGHT))
+                .leftovers(checkpoint.folder().list(), clock.instant().minus(Purge.IN_FLIGHT))
                 .forEach(file -> checkpoint.folder().locate(file).delete());
         List<Location> doubtful = purge.run(condition, clock.instant(), () -> dependents.pendingFiles(table));
         if (!doubtful.isEmpty()) {

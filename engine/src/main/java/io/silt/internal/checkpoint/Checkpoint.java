@@ -191,10 +191,13 @@ public final class Checkpoint {
                 });
     }
 
-    /** The files from before a time that no record needs, as a batch leaves them when it crashes or loses a race. */
-    public List<StoredObject> leftovers(Instant before) {
-        List<StoredObject> old = folder.list().stream()
-                .filter(file -> file.modified().isBefore(before))
+    /**
+     * Those of the folder's listed files that are from before a time and that no record needs, as a batch leaves them
+     * when it crashes or loses a race.
+     */
+    public List<StoredObject> leftovers(List<StoredObject> found, Instant before) {
+        List<StoredObject> old = found.stream()
+.filter(file -> file.modified().isBefore(before))
                 .toList();
         return latest().map(record -> {
                     Set<String> needed = new HashSet<>(files(record));

@@ -1,5 +1,8 @@
 package io.silt.internal.admin;
 
+import java.util.ArrayList;
+import io.silt.internal.storage.Location;
+import io.silt.internal.delta.maintenance.Vacuum;
 import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -44,6 +47,13 @@ class MaintenanceTest {
         try (PipelineRuntime pipeline = project.open()) {
             pipeline.executor().runDueAndMaintain(() -> false);
         }
+    }
+
+    /** The data files that a vacuum of the table a removes. */
+    private static List<Location> vacuum(PipelineRuntime pipeline, Duration retain) {
+        List<Vacuum.Garbage> removed = new ArrayList<>();
+        pipeline.admin().maintenance().vacuum("a", new Vacuum.Options(retain, false, removed::add), () -> false);
+        return removed.stream().filter(file -> !file.ofLog()).map(Vacuum.Garbage::file).toList();
     }
 
     private List<String> dataFiles(String table) {
@@ -104,18 +114,10 @@ class MaintenanceTest {
         Path foreign = project.write("lake/a/notes/part-1.parquet", new byte[1]);
         assertThat(foreign.toFile().setLastModified(0)).isTrue();
         try (PipelineRuntime pipeline = project.open()) {
-            assertThat(pipeline.admin()
-                            .maintenance()
-                            .vacuum("a", Duration.ZERO, false, () -> false)
-                            .get(0)
-                            .data())
+            assertThat(vacuum(pipeline, Duration.ZERO))
                     .isEmpty();
             project.clock.advance(Duration.ofDays(8));
-            assertThat(pipeline.admin()
-                            .maintenance()
-                            .vacuum("a", null, false, () -> false)
-                            .get(0)
-                            .data())
+            assertThat(vacuum(pipeline, null))
                     .extracting(file -> file.name().replaceAll("-[0-9a-f]{8}-.*", ""))
                     .containsExactlyInAnyOrder("part", "dedup", "source-files");
         }
@@ -132,11 +134,7 @@ class MaintenanceTest {
             assertThat(pipeline.admin().refresh("a", () -> project.progress.size() >= 7))
                     .isFalse();
             project.clock.advance(Duration.ofDays(8));
-            assertThat(pipeline.admin()
-                            .maintenance()
-                            .vacuum("a", null, false, () -> false)
-                            .get(0)
-                            .data())
+            assertThat(vacuum(pipeline, null))
                     .isEmpty();
         }
         assertThat(project.run().rows("a", "id, k")).containsExactly("e0 k0", "e1 k1", "e2 k0", "e3 k1");

@@ -171,6 +171,11 @@ public final class TransactionLog {
         }
     }
 
+    /** The files of that version. */
+    public synchronized List<DataFile> knownFiles() {
+        return current.files();
+    }
+
     /** What one version changed. */
     public LogEntry commitAt(long version) {
         return files.parse(version, files.require(version));

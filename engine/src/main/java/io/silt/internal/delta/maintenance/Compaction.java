@@ -1,5 +1,6 @@
 package io.silt.internal.delta.maintenance;
 
+import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
@@ -37,6 +38,8 @@ public final class Compaction {
     // Labels the name of a file that may be small in storage, but not in memory.
     private static final String FULL = "full-";
     private static final int RUN = 16;
+    // A merge cannot be stopped, and must fetch each of its files.
+    private static final int LONGEST_RUN = 1000;
     // A backlog's files are large enough to wait until it has been worked off.
     private static final Duration SETTLING = Duration.ofHours(1);
     private static final Duration COLD = Duration.ofDays(1);
@@ -58,6 +61,11 @@ public final class Compaction {
         this.session = session;
     }
 
+    /** Whether a run that is not thorough would find anything to merge among a table's files. */
+    public static boolean isWorthwhile(List<DataFile> files) {
+        return !plan(files, false, System.currentTimeMillis()).isEmpty();
+    }
+
     /** Merges what is worth it or, if {@code thorough}, all that can be. */
     public Result run(boolean thorough, BooleanSupplier stop) {
         TransactionLog.FileSnapshot version = table.log().latest();
@@ -70,15 +78,16 @@ public final class Compaction {
             }
             version.snapshot().protocol().requireWritable(table.location(), requireNonNull(metadata));
             for (Group part : fitInMemory(group, metadata)) {
-                if (stop.getAsBoolean()) {
-                    break;
-                }
                 List<DataFile> merged = merge(part, metadata);
                 if (commit(part.files, merged)) {
                     removed += part.files.size();
                     added += merged.size();
                 } else {
                     merged.forEach(file -> table.locate(file).delete());
+                }
+                // Not before the first, or a short budget could go on measuring the same group for ever.
+                if (stop.getAsBoolean()) {
+                    break;
                 }
             }
         }
@@ -121,7 +130,10 @@ public final class Compaction {
             }
             first = first + RUN <= run.size() ? first : run.size();
         }
+        int most = thorough ? run.size() : LONGEST_RUN;
         return DataFile.groups(run.subList(first, run.size()), TARGET_BYTES).stream()
+                .flatMap(group -> IntStream.iterate(0, from -> from < group.size(), from -> from + most)
+                        .mapToObj(from -> group.subList(from, Math.min(group.size(), from + most))))
                 .filter(group -> group.size() > 1)
                 .toList();
     }
