@@ -1,10 +1,9 @@
 package io.silt.internal.ingest;
 
-import io.silt.SiltException;
+import io.silt.internal.ingest.capture.CaptureTree;
 import io.silt.internal.ingest.HubOffsets.CommittedOffset;
 import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.capture.CaptureFile;
-import io.silt.internal.ingest.capture.CapturePath;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.storage.Location;
@@ -12,11 +11,9 @@ import io.silt.internal.storage.StoredObject;
 import io.silt.internal.util.Micros;
 import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -29,12 +26,12 @@ final class CaptureArchive {
     private static final long SECOND_MICROS = 1_000_000;
 
     private final Location folder;
-    private final String hubName;
+    private final CaptureTree tree;
     private final Map<StoredObject, Optional<CommittedOffset>> firstEvents = new ConcurrentHashMap<>();
 
     CaptureArchive(Location folder, String hubName) {
         this.folder = folder;
-        this.hubName = hubName;
+        this.tree = new CaptureTree(folder, hubName);
     }
 
     /** The offset of an event from here, with a time that the hub's own for it does not exceed. */
@@ -52,32 +49,28 @@ final class CaptureArchive {
                 .orElse(Micros.NEVER);
         Predicate<CommittedOffset> ofGeneration = event -> roundedUp(event).enqueued() >= created
                 && offsets.generationAt(roundedUp(event).enqueued()) == hubPartition.generation();
-        List<StoredObject> files = filesOf(hubPartition.partition());
-        int start = files.size() - 1;
-        while (start > 0
-                && firstEvent(files.get(start))
-                        .filter(first -> roundedUp(first).enqueued() < created
-                                || (ofGeneration.test(first) && first.sequenceNumber() <= range.first()))
-                        .isEmpty()) {
-            start--;
-        }
         Run run = new Run(range);
-        for (int i = Math.max(0, start); i < files.size() && !run.ended; i++) {
-            try (CaptureFile events = open(files.get(i))) {
-                while (!run.ended && events.hasNext()) {
-                    Optional.of(events.next())
-                            .filter(event -> ofGeneration.test(offsetOf(event)))
-                            .ifPresent(run::offer);
-                }
-                if (events.damage().isPresent()) {
-                    LOG.warn(
-                            "{} is damaged: {}",
-                            folder.locate(files.get(i)),
-                            events.damage().get());
-                }
-            }
-        }
+        tree.walk(
+                hubPartition.partition(),
+                file -> firstEvent(file)
+                        .map(first -> roundedUp(first).enqueued() < created
+                                || (ofGeneration.test(first) && first.sequenceNumber() <= range.first())),
+                file -> {
+                    readInto(run, file, ofGeneration);
+                    return run.ended;
+                });
         return run.events;
+    }
+
+    private void readInto(Run run, StoredObject file, Predicate<CommittedOffset> ofGeneration) {
+        try (CaptureFile events = open(file)) {
+            while (!run.ended && events.hasNext()) {
+                Optional.of(events.next())
+                        .filter(event -> ofGeneration.test(offsetOf(event)))
+                        .ifPresent(run::offer);
+            }
+            events.damage().ifPresent(damage -> LOG.warn("{} is damaged: {}", folder.locate(file), damage));
+        }
     }
 
     private static final class Run {
@@ -103,24 +96,6 @@ final class CaptureArchive {
                 ended = next > range.last() || events.size() >= range.maxEvents() || bytes >= range.maxBytes();
             }
         }
-    }
-
-    private List<StoredObject> filesOf(String partition) {
-        List<StoredObject> files = new ArrayList<>();
-        TreeSet<String> hubs = new TreeSet<>();
-        folder.scan(file -> CapturePath.of(folder.relativize(file))
-                .filter(path -> path.partition().equals(partition) && path.mayBeOf(hubName))
-                .ifPresent(path -> {
-                    files.add(file);
-                    hubs.add(path.hub());
-                }));
-        if (hubs.size() > 1) {
-            throw new SiltException(
-                    "%s holds the Capture of several hubs named '%s', in %s. Give 'capture' one of them."
-                            .formatted(folder, hubName, hubs));
-        }
-        files.sort(Comparator.comparing(StoredObject::key));
-        return files;
     }
 
     private Optional<CommittedOffset> firstEvent(StoredObject file) {

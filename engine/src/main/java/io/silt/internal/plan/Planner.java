@@ -198,6 +198,10 @@ public final class Planner implements Lookups {
                 ParquetColumns.of(layout.inbox(spec, files), position, session), RawTables.PARQUET_METADATA, Set.of());
     }
 
+    Clock clock() {
+        return clock;
+    }
+
     /** The columns that a table's {@code files} were planned to have. */
     Schema fileColumns(String table, int place) {
         return requireNonNull(fileColumns.get(key(table) + "/" + place));

@@ -9,8 +9,9 @@ import java.util.stream.Stream;
  * What the name of a Capture file says. By default it is {@code namespace/hub/partition/yyyy/MM/dd/HH/mm/ss.avro}.
  *
  * @param hub all that comes before the partition, if the name is of the default kind; else empty
+ * @param throughPartition the name up to the character after the partition, which all files that begin so share
  */
-public record CapturePath(String hub, String partition) {
+public record CapturePath(String hub, String partition, String throughPartition) {
     private static final Pattern NAMED = Pattern.compile("(?is)(?:.*/)?()partition(?:_?id)?=(\\d+)[/_.-].*");
     private static final Pattern DEFAULT =
             Pattern.compile("(?is)(|.*?[/_-])(\\d+)[/_-]\\d{4}(?:[/_-]\\d\\d?){5}(?:\\.avro)?");
@@ -20,7 +21,7 @@ public record CapturePath(String hub, String partition) {
                 .map(form -> form.matcher(name))
                 .filter(Matcher::matches)
                 .findFirst()
-                .map(parts -> new CapturePath(parts.group(1), parts.group(2)));
+                .map(parts -> new CapturePath(parts.group(1), parts.group(2), name.substring(0, parts.end(2) + 1)));
     }
 
     /** False if the name is that of another hub's file. */

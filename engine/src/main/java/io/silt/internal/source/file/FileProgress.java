@@ -32,16 +32,20 @@ record FileProgress(String name, long size, long modified, long offset, long che
 
     /** Those of the listed files that have something unread: first one that was begun, then by time and name. */
     static List<FileProgress> unread(Location folder, List<StoredObject> listing, Source.Context context) {
+        if (listing.isEmpty()) {
+            return List.of();
+        }
         List<FileProgress> listed = listing.stream()
                 .map(file ->
                         new FileProgress(folder.relativize(file), file.size(), Micros.of(file.modified()), 0, 0, false))
                 .toList();
+        String names = load(context.session(), listed, 0);
         String query = """
                 SELECT name, listed.size, listed.modified, seen.bytes_read, seen.checksum
                 FROM %s listed LEFT JOIN (%s) seen USING (name)
                 WHERE NOT coalesce(seen.finished AND seen.size = listed.size AND seen.modified = listed.modified, false)
                 ORDER BY coalesce(seen.finished, true), listed.modified, name""".formatted(
-                load(context.session(), listed, 0), latest(context.state().rows(STATE)));
+                names, latest("FROM (%s) SEMI JOIN %s USING (name)".formatted(context.state().rows(STATE), names)));
         return context.session()
                 .list(
                         query,

@@ -49,6 +49,15 @@ interface FileRows extends AutoCloseable {
         }
     }
 
+    /** A file that was listed is no longer there. */
+    final class Removed extends SiltException {
+        private static final long serialVersionUID = 1L;
+
+        private Removed(Location file) {
+            super(file + " was removed while it was waiting to be read.");
+        }
+    }
+
     Schema schema();
 
     Schema metadata();
@@ -64,6 +73,6 @@ interface FileRows extends AutoCloseable {
     }
 
     static SiltException removed(Location file) {
-        return new SiltException(file + " was removed while it was waiting to be read.");
+        return new Removed(file);
     }
 }

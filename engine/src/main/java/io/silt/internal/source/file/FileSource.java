@@ -1,5 +1,9 @@
 package io.silt.internal.source.file;
 
+import java.time.Clock;
+import java.util.HashSet;
+import io.silt.internal.storage.Listing;
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
@@ -36,23 +40,6 @@ import org.slf4j.LoggerFactory;
 
 /** Files that arrive in a folder, each read once. What rows they give is up to their format. */
 public final class FileSource implements Source {
-    /**
-     * What the state does not hold.
-     *
-     * @param step counts the batches
-     * @param id tells this batch from one that another process read at the same step
-     * @param ingested rises with each batch, but stays the same through the parts of one file
-     * @param columns of Parquet files, which must outlast the files that showed them
-     * @param setAside the files that were replaced after they had been read, and are still there; null for none
-     */
-    record Position(
-            long step,
-            String id,
-            long ingested,
-            boolean settled,
-            @Nullable String columns,
-            @Nullable SortedSet<String> setAside) {}
-
     /** A file no longer begins with what was read of it. */
     static final class Replaced extends SiltException {
         private static final long serialVersionUID = 1L;
@@ -69,7 +56,7 @@ public final class FileSource implements Source {
     private final FileRows format;
     private final int maxFiles;
     private final BatchLimits limits;
-    private @Nullable List<StoredObject> fixedListing;
+    private final InboxScan scan;
 
     // Valid only for a read that continues from the position with this id.
     private String continues = "";
@@ -78,9 +65,15 @@ public final class FileSource implements Source {
     private long queuedBytes;
     private long finishedBytes;
 
-    /** The {@code schema} is the one that was planned for these files. */
-    public FileSource(Inbox inbox, SourceSpec.FromFiles spec, Schema schema, BatchLimits limits) {
+    /**
+     * Opens an inbox, without a request.
+     *
+     * @param schema the one that was planned for these files
+     * @param feedsWatermark whether rows may be late for being read after newer ones
+     */
+    public FileSource(Inbox inbox, SourceSpec.FromFiles spec, Schema schema, BatchLimits limits, boolean feedsWatermark, Clock clock) {
         this.inbox = inbox;
+        this.scan = new InboxScan(inbox, feedsWatermark, clock);
         this.folder = inbox.folder();
         this.format = switch (requireNonNullElse(spec.format(), Format.JSON)) {
             case JSON, CSV -> new TextRows(spec.format(), limits);
@@ -134,26 +127,39 @@ public final class FileSource implements Source {
     }
 
     @Override
-    public void fixEnd() {
-        fixedListing = inbox.list();
+    public void newRun(boolean onDemand) {
+        scan.newRun(onDemand);
         continues = "";
     }
 
+    // A run's one listing is its end.
     @Override
-    public void releaseEnd() {
-        fixedListing = null;
-    }
+    public void fixEnd() {}
+
+    @Override
+    public void releaseEnd() {}
 
     @Override
     public boolean isDrained(@Nullable JsonNode position, Context context) {
-        List<StoredObject> listing = inbox.list();
+        FilePosition from = FilePosition.decode(position);
+        Bookmark mark = from.listing();
+        if (mark != null) {
+            return holdsNothingNew(scan.found(context), position, context) && scan.hasFoundAll(from, mark, context);
+        }
+        InboxScan.Look look = scan.current(from, context);
+        return look.to() == null && holdsNothingNew(look.files(), position, context);
+    }
+
+    private boolean holdsNothingNew(List<StoredObject> listing, @Nullable JsonNode position, Context context) {
         return FileProgress.unread(folder, listing, context).isEmpty()
                 && names(listing).containsAll(setAside(position));
     }
 
     @Override
     public Optional<Instant> oldestUnread(@Nullable JsonNode position, Context context) {
-        return oldest(FileProgress.unread(folder, inbox.list(), context));
+        FilePosition from = FilePosition.decode(position);
+        List<StoredObject> known = from.listing() == null ? scan.current(from, context).files() : scan.found(context);
+        return oldest(FileProgress.unread(folder, known, context));
     }
 
     private static Optional<Instant> oldest(List<FileProgress> files) {
@@ -162,7 +168,10 @@ public final class FileSource implements Source {
 
     @Override
     public Optional<String> missingHistory(Context context) {
-        Set<String> present = names(inbox.list());
+        Set<String> present = new HashSet<>();
+        for (Listing listing = inbox.listing(null); listing.hasNext(); ) {
+            present.addAll(names(inbox.next(listing, Inbox.PAGE)));
+        }
         String read = "SELECT DISTINCT name FROM (" + context.state().rows(FileProgress.STATE)
                 + ") WHERE bytes_read > 0 ORDER BY name";
         List<String> gone = context.session().list(read, row -> row.getString(1)).stream()
@@ -176,12 +185,38 @@ public final class FileSource implements Source {
 
     @Override
     public Optional<Batch> read(@Nullable JsonNode stored, Context context) {
-        Position from = decode(stored);
-        SortedSet<String> setAside = setAside(stored);
+        FilePosition from = FilePosition.decode(stored);
+        if (from.listing() != null && from.listing().phase() != Bookmark.Phase.LISTING) {
+            try {
+                Optional<Batch> batch = readAmong(() -> scan.found(context), from, context);
+                if (batch.isPresent() || !scan.mayLook(from)) {
+                    return batch;
+                }
+            } catch (Refusal | FileRows.Removed e) {
+                // What an earlier run found must not keep this one from finding more.
+                if (!scan.mayLook(from)) {
+                    throw e;
+                }
+            }
+        }
+        InboxScan.Look look = scan.look(from, context);
+        if (from.listing() == null && look.to() == null) {
+            return readAmong(look::files, from, context);
+        }
+        if (!scan.isWorthABatch(from, look, context)) {
+            return Optional.empty();
+        }
+        scan.remember(from, look, context);
+        JsonNode to = Json.MAPPER.valueToTree(from.listedTo(look.to()));
+        return Optional.of(new Batch(noRows(), 0, to, from.settled(), 0, context.now(), LogKeys.NO_ARRIVAL));
+    }
+
+    private Optional<Batch> readAmong(Supplier<List<StoredObject>> files, FilePosition from, Context context) {
+        SortedSet<String> setAside = new TreeSet<>(requireNonNullElse(from.setAside(), Set.of()));
         boolean anyGone = false;
         if (!from.id().equals(continues) || queue.isEmpty()) {
-            List<StoredObject> listing = fixedListing == null ? inbox.list() : fixedListing;
-            refill(listing, context);
+            List<StoredObject> listing = files.get();
+            refill(listing, from, context);
             anyGone = !setAside.isEmpty() && setAside.retainAll(names(listing));
         }
         continues = "";
@@ -198,13 +233,13 @@ public final class FileSource implements Source {
         }
         taken.files.forEach(file -> setAside.remove(file.name()));
         replaced.forEach(file -> setAside.add(file.name()));
-        Position to = new Position(
+        FilePosition to = new FilePosition(
                 from.step() + 1,
                 UUID.randomUUID().toString(),
                 ingested,
                 !begun,
                 format instanceof ParquetRows ? schema().sql() : null,
-                setAside.isEmpty() ? null : setAside);
+                setAside.isEmpty() ? null : setAside, from.listing());
         FileProgress.remember(
                 Stream.concat(taken.files.stream(), replaced.stream()).toList(), to.step(), context);
         continues = to.id();
@@ -218,16 +253,11 @@ public final class FileSource implements Source {
                 LogKeys.NO_ARRIVAL));
     }
 
-    private static Position decode(@Nullable JsonNode stored) {
-        return stored == null
-                ? new Position(0, "start", Micros.NEVER, true, null, null)
-                : Json.MAPPER.convertValue(stored, Position.class);
-    }
-
-    private void refill(List<StoredObject> listing, Context context) {
-        close();
+    private void refill(List<StoredObject> listing, FilePosition from, Context context) {
+close();
         queue.clear();
         queue.addAll(FileProgress.unread(folder, listing, context));
+ queue.removeIf(file -> scan.waits(file, from.listing()));
         queuedBytes = queue.stream().mapToLong(FileProgress::size).sum();
         finishedBytes = 0;
     }

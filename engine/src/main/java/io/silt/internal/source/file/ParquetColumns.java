@@ -39,8 +39,9 @@ public final class ParquetColumns {
         Schema schema = stored == null
                 ? new Schema(List.of())
                 : ((Schema) TypeParser.stored(stored)).without(List.of(RESCUED.name()));
-        List<StoredObject> files = inbox.list().stream()
-                .sorted(Comparator.comparing(StoredObject::modified))
+        Bookmark mark = FilePosition.decode(position).listing();
+        List<StoredObject> files = inbox.sample(mark == null ? null : mark.tail()).stream()
+                .sorted(Comparator.comparing(StoredObject::modified).thenComparing(StoredObject::key))
                 .toList();
         for (int i = 0; i < files.size(); i++) {
             if (i >= files.size() - (stored == null ? SAMPLE_FILES : 1) || (stored == null && i < SAMPLE_FILES)) {
