@@ -53,13 +53,18 @@ final class DailyVacuum {
 
     /** Goes on until it is told to stop, unless another process has finished. Returns whether the vacuum is done. */
     boolean run(Instant tableCreated, BooleanSupplier stop) {
-        Vacuum vacuum = underWay == null ? newVacuum.get() : underWay;
+        Vacuum earlier = underWay;
         // It is kept only after a slice that did not fail.
         underWay = null;
         finishedNote.read().ifPresent(text -> finished = Micros.toInstant(NumberUtils.toLong(new String(text, UTF_8))));
         if (!isDue(tableCreated)) {
+            if (earlier != null) {
+                // This process may have noted its progress after the other had finished.
+                progressNote.delete();
+            }
             return true;
         }
+        Vacuum vacuum = earlier == null ? newVacuum.get() : earlier;
         Vacuum.Progress stored = storedProgress();
         if (!stored.equals(vacuum.progress())) {
             vacuum.resume(stored);

@@ -87,6 +87,11 @@ public final class PipelineExecutor {
         return maintained(runners.all(), stop, () -> runDue(stop));
     }
 
+    /** Does the maintenance that is due, and returns whether it got to the end. */
+    public boolean maintain(BooleanSupplier stop) {
+        return maintenance.runDue(runners.all(), stop);
+    }
+
     /** Like {@link #run}, for one table. */
     public void runTable(String table, BooleanSupplier stop) {
         run(runners.withRawTables(table), stop);

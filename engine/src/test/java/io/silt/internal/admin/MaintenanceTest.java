@@ -1,5 +1,6 @@
 package io.silt.internal.admin;
 
+import io.silt.internal.source.BatchLimits;
 import java.util.ArrayList;
 import io.silt.internal.storage.Location;
 import io.silt.internal.delta.maintenance.Vacuum;
@@ -92,6 +93,22 @@ class MaintenanceTest {
         assertThat(dataFiles("a")).hasSize(1);
         assertThat(project.stored("a/_delta_log")).first().isEqualTo("00000000000000000020.checkpoint.parquet");
         assertThat(deliver(1).run().rows("b", "id")).hasSize(22);
+    }
+
+    @Test
+    void aTableThatHasReadPartOfASnapshotKeepsTheRest() {
+        deliver(4).tables(SOURCE.formatted(", tableProperties: {delta.checkpointInterval: 1}")).run();
+        project.tables(SOURCE.formatted("") + "b: {from: a, trigger: availableNow}")
+                .with(environment -> environment.withLimits(new BatchLimits(1, 1 << 20, 1)));
+        project.using(pipeline -> pipeline.executor().runAvailableNow(() -> project.progress.size() > 4));
+        assertThat(project.rows("b", "id")).hasSizeBetween(1, 3);
+        project.using(pipeline -> pipeline.admin().maintenance().optimize("a", () -> false));
+
+        tickAfter(40);
+
+        assertThat(project.run().rows("b", "id")).containsExactly("e0", "e1", "e2", "e3");
+        tickAfter(2);
+        assertThat(dataFiles("a")).hasSize(1);
     }
 
     @Test

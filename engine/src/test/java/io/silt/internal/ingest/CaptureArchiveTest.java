@@ -1,5 +1,10 @@
 package io.silt.internal.ingest;
 
+import java.util.ArrayList;
+import java.time.LocalDate;
+import java.util.Optional;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -58,6 +63,41 @@ class CaptureArchiveTest {
             pipeline.executor().ingest("hub", "0", events.subList(7, 8));
         }
         assertThat(landed(project.run().run())).isEqualTo("0123456789");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ns/hub/%s/%s/%s/%s/10/%s/00.avro",
+                "partition=%s/year=%s/month=%s/day=%s/10/%s/00.avro",
+                "%2$s/%3$s/%4$s/partition=%1$s/10-%5$s.avro",
+                "hub-%s-%s-%s-%s-10-%s-00.avro"
+            })
+    void listsLittleOfAnOldArchive(String layout) {
+        List<String> listed = new ArrayList<>();
+        Project project = project("").onSimulatedTime(request -> Optional.of(request)
+                .filter(any -> request.matches("list .*/capture.*"))
+                .ifPresent(listed::add));
+        HubEvent first = events.get(0);
+        for (LocalDate day = LocalDate.of(2023, 1, 1); day.getYear() < 2026; day = day.plusDays(20)) {
+            String[] date = day.toString().split("-", -1);
+            for (int partition = 0; partition < 2; partition++) {
+                project.write("capture/" + layout.formatted(partition, date[0], date[1], date[2], "00"), CaptureFiles.of(List.of(first)));
+            }
+        }
+        project.write("capture/" + layout.formatted(0, 2026, "02", "28", "00"), CaptureFiles.of(events.subList(0, 3)));
+        project.write("capture/" + layout.formatted(0, 2026, "03", "01", "00"), CaptureFiles.of(List.of()));
+        project.write("capture/" + layout.formatted(0, 2026, "03", "01", "05"), CaptureFiles.of(events.subList(3, 9)));
+
+        assertThat(landed(project.run())).isEqualTo("0123456789");
+        assertThat(listed).hasSizeLessThan(25);
+    }
+
+    @Test
+    void refusesTwoHubsOfOneName() {
+        capture("east/hub/0", 0, events);
+        capture("west/hub/0", 0, events);
+        assertThatThrownBy(project("")::run).hasMessageContaining("several hubs named 'hub', in [east/hub/, west/hub/]");
     }
 
     @Test

@@ -48,7 +48,8 @@ record Bookmark(
             long latest = Arrays.stream(times).max().orElse(Micros.NEVER);
             return new Bookmark(phase, next, cursor, Math.max(newest, newestInTail), latest, started, now);
         }
-        boolean growsAtItsEnd = newest < Arrays.stream(times).min().orElse(Micros.NEVER) || newest < now - QUIET;
+        // A whole page lies between the two, so names need to follow the time only roughly.
+ boolean growsAtItsEnd = newest < Arrays.stream(times).min().orElse(newestInTail) || newest < now - QUIET;
         return new Bookmark(
                 growsAtItsEnd ? Phase.WATCHING : Phase.LISTED, null, tail, newest, newestInTail, started, now);
     }
