@@ -1,7 +1,7 @@
 package io.silt.cli;
 
-import io.silt.internal.delta.maintenance.Vacuum;
 import io.silt.internal.admin.Maintenance;
+import io.silt.internal.delta.maintenance.Vacuum;
 import io.silt.internal.runtime.PipelineRuntime;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -43,7 +43,7 @@ final class VacuumCommand extends PipelineCommand {
             });
             for (Maintenance.Vacuumed result :
                     pipeline.admin().maintenance().vacuum(table, options, Interruption.watch())) {
-out.println("%s: %s %s data files (%s) and %s log files."
+                out.println("%s: %s %s data files (%s) and %s log files."
                         .formatted(
                                 result.table(),
                                 dryRun ? "would remove" : "removed",

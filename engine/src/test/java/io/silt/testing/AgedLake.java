@@ -1,30 +1,30 @@
 package io.silt.testing;
 
-import java.util.function.BiFunction;
-import java.util.function.BooleanSupplier;
-import java.util.Comparator;
-import java.time.Duration;
-import java.io.InputStream;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import io.silt.internal.storage.Lease;
-import java.util.List;
-import io.silt.internal.storage.Listing;
-import io.silt.internal.storage.Location;
-import java.util.Map;
-import java.util.Optional;
-import io.silt.internal.storage.Storage;
-import io.silt.internal.storage.StoredObject;
-import java.util.stream.Stream;
-import java.util.TreeMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.silt.internal.storage.Lease;
+import io.silt.internal.storage.Listing;
+import io.silt.internal.storage.Location;
+import io.silt.internal.storage.Storage;
+import io.silt.internal.storage.StoredObject;
 import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
-import java.nio.file.Path;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Adds invented files to a project's storage, and moves its clock as a slow account would: 20 ms for a request, and 2 ms
@@ -44,7 +44,8 @@ public final class AgedLake {
         private final BitSet deleted = new BitSet();
         private boolean wasEverBroken;
 
-        public Invented(int count, IntFunction<String> name, IntFunction<Instant> modified, IntFunction<byte[]> content) {
+        public Invented(
+                int count, IntFunction<String> name, IntFunction<Instant> modified, IntFunction<byte[]> content) {
             this.count = count;
             this.name = name;
             this.modified = modified;
@@ -93,7 +94,8 @@ public final class AgedLake {
         }
 
         private synchronized List<StoredObject> after(String folder, String last, int limit) {
-            return IntStream.iterate(deleted.nextClearBit(search(last + " ")), i -> i < count, i -> deleted.nextClearBit(i + 1))
+            return IntStream.iterate(
+                            deleted.nextClearBit(search(last + " ")), i -> i < count, i -> deleted.nextClearBit(i + 1))
                     .limit(limit)
                     .mapToObj(i -> describe(folder, i))
                     .toList();
@@ -116,15 +118,17 @@ public final class AgedLake {
 
     public AgedLake(Project project) {
         this.project = project;
-        project.onSimulatedTime(request -> {}).with(real -> real.withStorage((address, base) -> {
-            Location stored = real.storage().resolve(address, base);
-            return new Location(new Aged(stored.storage()), stored.key());
-        }));
+        project.onSimulatedTime(request -> {})
+                .with(real -> real.withStorage((address, base) -> {
+                    Location stored = real.storage().resolve(address, base);
+                    return new Location(new Aged(stored.storage()), stored.key());
+                }));
     }
 
     /** Puts files into a folder of the project, in place of any that were invented there before. */
     public Invented invent(String folder, Invented files) {
-        folders.put(project.environment().storage().resolve(folder, project.folder).key(), files);
+        folders.put(
+                project.environment().storage().resolve(folder, project.folder).key(), files);
         return files;
     }
 
@@ -149,7 +153,8 @@ public final class AgedLake {
 
     /** A tick on a cold instance. */
     public Tick tick(Duration budget) {
-        return within(budget, stop -> project.using(pipeline -> pipeline.executor().runDueAndMaintain(stop)));
+        return within(
+                budget, stop -> project.using(pipeline -> pipeline.executor().runDueAndMaintain(stop)));
     }
 
     private void charge(String operation, String key, int listed) {
@@ -217,10 +222,18 @@ public final class AgedLake {
             if (cursor != null && !cursor.startsWith(cursorMark)) {
                 throw new Listing.CursorRefused(scope.folder(), null);
             }
-            assertThat(folders.keySet()).noneMatch(folder -> scope.deep() && (folder + "/").startsWith(scope.prefix()) && !folder.equals(scope.folder()));
-            Listing.Page page = page(scope, cursor == null ? null : cursor.substring(cursorMark.length()), Math.min(limit, 5000));
-            charge("list", scope.folder(), page.objects().size() + page.folders().size());
-            return new Listing.Page(page.objects(), page.folders(), page.next() == null ? null : cursorMark + page.next());
+            assertThat(folders.keySet())
+                    .noneMatch(folder -> scope.deep()
+                            && (folder + "/").startsWith(scope.prefix())
+                            && !folder.equals(scope.folder()));
+            Listing.Page page =
+                    page(scope, cursor == null ? null : cursor.substring(cursorMark.length()), Math.min(limit, 5000));
+            charge(
+                    "list",
+                    scope.folder(),
+                    page.objects().size() + page.folders().size());
+            return new Listing.Page(
+                    page.objects(), page.folders(), page.next() == null ? null : cursorMark + page.next());
         }
 
         private Listing.Page page(Listing.Scope scope, String last, int limit) {
@@ -230,13 +243,16 @@ public final class AgedLake {
                 return stored;
             }
             String after = last == null ? "" : last.substring(scope.prefix().length());
-            List<StoredObject> all = Stream.concat(stored.objects().stream(), files.after(scope.folder(), after, limit + 1).stream())
+            List<StoredObject> all = Stream.concat(
+                            stored.objects().stream(), files.after(scope.folder(), after, limit + 1).stream())
                     .sorted(Comparator.comparing(StoredObject::key))
                     .toList();
             String next = all.size() > limit ? all.get(limit - 1).key() : null;
             return new Listing.Page(
                     all.subList(0, Math.min(limit, all.size())),
-                    stored.folders().stream().filter(key -> next == null || key.compareTo(next) < 0).toList(),
+                    stored.folders().stream()
+                            .filter(key -> next == null || key.compareTo(next) < 0)
+                            .toList(),
                     next);
         }
 

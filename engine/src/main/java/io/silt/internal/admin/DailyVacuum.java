@@ -1,19 +1,19 @@
 package io.silt.internal.admin;
 
-import java.util.function.BooleanSupplier;
-import java.time.Clock;
-import io.silt.internal.util.Clocks;
-import io.silt.internal.util.Cooldown;
-import java.time.Duration;
-import java.time.Instant;
-import io.silt.internal.util.Json;
-import io.silt.internal.storage.Location;
-import io.silt.internal.util.Micros;
-import java.util.function.Supplier;
-import java.io.UncheckedIOException;
-import io.silt.internal.delta.maintenance.Vacuum;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.silt.internal.delta.maintenance.Vacuum;
+import io.silt.internal.storage.Location;
+import io.silt.internal.util.Clocks;
+import io.silt.internal.util.Cooldown;
+import io.silt.internal.util.Json;
+import io.silt.internal.util.Micros;
+import java.io.UncheckedIOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

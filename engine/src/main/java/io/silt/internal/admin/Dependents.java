@@ -1,9 +1,5 @@
 package io.silt.internal.admin;
 
-import java.time.Instant;
-import io.silt.internal.storage.Location;
-import java.util.Optional;
-import io.silt.internal.storage.StoredObject;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.internal.checkpoint.BatchRecord;
@@ -18,9 +14,13 @@ import io.silt.internal.plan.Planner;
 import io.silt.internal.plan.StorageLayout;
 import io.silt.internal.source.table.TableSource;
 import io.silt.internal.sql.Database;
+import io.silt.internal.storage.Location;
+import io.silt.internal.storage.StoredObject;
 import java.time.Clock;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Finds out from the checkpoints who still needs which of a table's files. */

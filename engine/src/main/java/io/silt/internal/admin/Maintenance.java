@@ -1,8 +1,5 @@
 package io.silt.internal.admin;
 
-import java.util.ArrayList;
-import java.util.Collections;
-
 import io.silt.SiltException;
 import io.silt.internal.delta.maintenance.Compaction;
 import io.silt.internal.delta.maintenance.Vacuum;
@@ -12,6 +9,8 @@ import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.plan.Planner;
 import io.silt.internal.sql.Database;
 import java.time.Clock;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,7 +43,8 @@ public final class Maintenance {
         Map<String, Compaction.Result> results = new LinkedHashMap<>();
         stored(only)
                 .forEach(table -> results.put(
-                        table.name(), Failures.naming(table.name(), () -> newUpkeep(table).compact(true, stop))));
+                        table.name(),
+                        Failures.naming(table.name(), () -> newUpkeep(table).compact(true, stop))));
         return results;
     }
 

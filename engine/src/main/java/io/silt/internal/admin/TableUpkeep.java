@@ -1,30 +1,30 @@
 package io.silt.internal.admin;
 
-import java.util.function.BooleanSupplier;
-import java.time.temporal.ChronoUnit;
-import java.time.Clock;
-import io.silt.internal.delta.maintenance.Compaction;
-import io.silt.internal.util.Cooldown;
-import io.silt.internal.schema.DataType;
-import io.silt.internal.sql.Database;
-import java.time.Duration;
-import io.silt.internal.execution.Failures;
-import java.time.Instant;
-import io.silt.internal.delta.protocol.LogKeys;
-import java.util.Map;
-import io.silt.internal.util.Micros;
-import io.silt.internal.delta.protocol.PendingCommit;
-import io.silt.internal.plan.PlannedTable;
-import io.silt.internal.pipeline.RetainSpec;
-import io.silt.internal.delta.maintenance.RowRemoval;
-import io.silt.internal.sql.Session;
-import io.silt.internal.delta.protocol.Snapshot;
-import io.silt.internal.sql.Sql;
-import io.silt.internal.pipeline.TableOptions;
-import io.silt.internal.execution.TableOwnership;
-import io.silt.internal.delta.maintenance.Vacuum;
 import static io.silt.internal.sql.Sql.quote;
 
+import io.silt.internal.delta.maintenance.Compaction;
+import io.silt.internal.delta.maintenance.RowRemoval;
+import io.silt.internal.delta.maintenance.Vacuum;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.delta.protocol.PendingCommit;
+import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.execution.Failures;
+import io.silt.internal.execution.TableOwnership;
+import io.silt.internal.pipeline.RetainSpec;
+import io.silt.internal.pipeline.TableOptions;
+import io.silt.internal.plan.PlannedTable;
+import io.silt.internal.schema.DataType;
+import io.silt.internal.sql.Database;
+import io.silt.internal.sql.Session;
+import io.silt.internal.sql.Sql;
+import io.silt.internal.util.Cooldown;
+import io.silt.internal.util.Micros;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -65,7 +65,8 @@ final class TableUpkeep {
             return false;
         }
         try {
-            if (!lastLook.isOver(clock.instant()) && !isAnythingDue(table.delta().log().known())) {
+            if (!lastLook.isOver(clock.instant())
+                    && !isAnythingDue(table.delta().log().known())) {
                 return true;
             }
             if (stop.getAsBoolean()) {
@@ -76,7 +77,9 @@ final class TableUpkeep {
             return done;
         } catch (RuntimeException e) {
             failure.start(clock.instant());
-            LOG.warn("Maintenance is put off for {}", Failures.in(table.name(), e).getMessage());
+            LOG.warn(
+                    "Maintenance is put off for {}",
+                    Failures.in(table.name(), e).getMessage());
             return false;
         }
     }
@@ -138,7 +141,9 @@ final class TableUpkeep {
     }
 
     private @Nullable RetainSpec retain() {
-        return table.writer() == null ? null : table.writer().spec().output().table().retain();
+        return table.writer() == null
+                ? null
+                : table.writer().spec().output().table().retain();
     }
 
     /** Waits for the tables that stream from it to start, since they would never get the expired rows. */
@@ -150,7 +155,9 @@ final class TableUpkeep {
         Instant now = clock.instant();
         long known = table.delta().log().known().txnVersion(LogKeys.EXPIRED).orElse(Micros.NEVER);
         long wanted = cutoff(retain, now);
-        long before = wanted <= known ? wanted : cutoff(retain, dependents.checkpointOf(table).confirm(now));
+        long before = wanted <= known
+                ? wanted
+                : cutoff(retain, dependents.checkpointOf(table).confirm(now));
         try (Session session = database.newSession()) {
             new RowRemoval(table.delta(), quote(retain.column()) + " < " + Sql.timestamp(before), session)
                     .commit(PendingCommit.Kind.EXPIRE, Map.of(LogKeys.EXPIRED, Math.max(known, before)));

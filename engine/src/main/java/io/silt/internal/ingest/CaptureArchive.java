@@ -1,9 +1,9 @@
 package io.silt.internal.ingest;
 
-import io.silt.internal.ingest.capture.CaptureTree;
 import io.silt.internal.ingest.HubOffsets.CommittedOffset;
 import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.capture.CaptureFile;
+import io.silt.internal.ingest.capture.CaptureTree;
 import io.silt.internal.ingest.hub.Hub;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.storage.Location;

@@ -1,45 +1,46 @@
 package io.silt.internal.admin;
 
-import io.silt.testing.AgedLake;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.silt.internal.storage.Location;
-import io.silt.internal.delta.commit.LogFiles;
-import io.silt.internal.delta.protocol.LogKeys;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.silt.internal.runtime.PipelineRuntime;
-import io.silt.testing.Project;
-import java.util.Random;
-import io.silt.internal.storage.StorageException;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.silt.internal.util.Threads;
-import org.junit.jupiter.params.provider.ValueSource;
 import static io.silt.testing.Project.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.silt.internal.delta.commit.LogFiles;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.internal.storage.Location;
+import io.silt.internal.storage.StorageException;
+import io.silt.internal.util.Threads;
+import io.silt.testing.AgedLake;
 import io.silt.testing.AgedLake.Invented;
 import io.silt.testing.AgedLake.Tick;
+import io.silt.testing.Project;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Maintenance of a table whose log and garbage are invented, on a simulated clock. */
 class AgedVacuumTest {
     private static final Duration TICK = Duration.ofMinutes(8);
     private static final Duration SLICE = Duration.ofSeconds(2);
-    private static final String TABLE = "a: {from: {files: {path: inbox, maxFilesPerTrigger: 1}}, " + Project.PARSE + "%s}\n";
+    private static final String TABLE =
+            "a: {from: {files: {path: inbox, maxFilesPerTrigger: 1}}, " + Project.PARSE + "%s}\n";
     private static final byte[] COMMIT = "{\"commitInfo\":{}}\n".getBytes(UTF_8);
 
     @TempDir
@@ -76,7 +77,9 @@ class AgedVacuumTest {
         files.child(LogFiles.checkpointName(commits)).write(checkpoint);
         files.child(LogFiles.commitName(commits)).write(COMMIT);
         files.child(LogFiles.commitName(commits + 1))
-                .write("{\"txn\":{\"appId\":\"%s\",\"version\":%s}}\n".formatted(LogKeys.VERSION, commits + 1).getBytes(UTF_8));
+                .write("{\"txn\":{\"appId\":\"%s\",\"version\":%s}}\n"
+                        .formatted(LogKeys.VERSION, commits + 1)
+                        .getBytes(UTF_8));
         new LogFiles(files).noteCheckpoint(commits, 1);
         Instant old = project.clock.instant().minus(Duration.ofDays(31));
         Instant recent = project.clock.instant().minus(Duration.ofDays(20));
@@ -84,7 +87,9 @@ class AgedVacuumTest {
                 "lake/a/_delta_log",
                 new Invented(
                         commits / 100 * 101,
-                        i -> i % 101 == 0 ? padded(i / 101 * 100L) + ".checkpoint.parquet" : padded(i - i / 101 - 1) + ".json",
+                        i -> i % 101 == 0
+                                ? padded(i / 101 * 100L) + ".checkpoint.parquet"
+                                : padded(i - i / 101 - 1) + ".json",
                         i -> i - i / 101 <= expired ? old : recent,
                         i -> COMMIT));
         orphans = lake.invent(
@@ -109,7 +114,7 @@ class AgedVacuumTest {
         assertThat(orphans.left()).isZero();
         assertThat(log.firstLeft()).isEqualTo(LogFiles.checkpointName(firstKept));
         assertThat(log.wasEverBroken()).isFalse();
-        
+
         assertThat(deliver().run().rows("a", "id")).containsExactly("e0", "e1", "e2", "e3");
     }
 
@@ -124,7 +129,8 @@ class AgedVacuumTest {
 
     @Test
     @Tag("exhaustive")
-    void coldTicksMakeUpForLongNeglect() throws IOException { vacuumInColdTicks(200_050, 300_000, 12);
+    void coldTicksMakeUpForLongNeglect() throws IOException {
+        vacuumInColdTicks(200_050, 300_000, 12);
     }
 
     private void vacuumInColdTicks(int expired, int orphanCount, int mostTicks) throws IOException {
@@ -135,7 +141,7 @@ class AgedVacuumTest {
         assertThat(ticks).hasSizeGreaterThan(1).allMatch(tick -> tick.time().compareTo(TICK.plusSeconds(3)) < 0);
         assertThat(ticks.stream().mapToLong(Tick::names).sum()).isLessThan((long) (1.1 * (expired + orphanCount)));
         assertThat(project.stored("_checkpoints/a")).doesNotContain("vacuuming.json");
-assertOnlyGarbageWent(expired / 100 * 100);
+        assertOnlyGarbageWent(expired / 100 * 100);
     }
 
     @Test
@@ -150,7 +156,9 @@ assertOnlyGarbageWent(expired / 100 * 100);
             assertThat(slices.stream().mapToLong(Tick::names).sum()).isLessThan(7_000);
         }
         // Once more after a quarter of an hour.
-        assertThat(requests).filteredOn(request -> request.matches("write .*/clock")).hasSizeLessThanOrEqualTo(1);
+        assertThat(requests)
+                .filteredOn(request -> request.matches("write .*/clock"))
+                .hasSizeLessThanOrEqualTo(1);
         assertOnlyGarbageWent(500);
     }
 
@@ -169,19 +177,28 @@ assertOnlyGarbageWent(expired / 100 * 100);
                 if (random.nextInt(8) == 0) {
                     lake.forgetCursors();
                 }
-                return lake.within(Duration.ofSeconds(10), stop -> Threads.each(List.of(one, other), each -> each.executor().maintain(stop)));
+                return lake.within(
+                        Duration.ofSeconds(10),
+                        stop -> Threads.each(
+                                List.of(one, other), each -> each.executor().maintain(stop)));
             });
-            }
- lake.beforeRequest(request -> {});
+        }
+        lake.beforeRequest(request -> {});
         assertOnlyGarbageWent(3_000);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"{\"stage\":\"LOG\",\"subfolders\":[],\"cursor\":\"0:%s/00000000000000000150.json\"}", "{", "{}"})
+    @ValueSource(
+            strings = {"{\"stage\":\"LOG\",\"subfolders\":[],\"cursor\":\"0:%s/00000000000000000150.json\"}", "{", "{}"
+            })
     void progressThatIsStaleOrDamagedLeavesNoGap(String note) throws IOException {
         age(1_000, 350, 0);
-        String key = project.environment().storage().resolve("lake/a/_delta_log", folder).key();
-        project.write("lake/_checkpoints/a/vacuuming.json", note.replace("%s", key).getBytes(UTF_8));
+        String key = project.environment()
+                .storage()
+                .resolve("lake/a/_delta_log", folder)
+                .key();
+        project.write(
+                "lake/_checkpoints/a/vacuuming.json", note.replace("%s", key).getBytes(UTF_8));
 
         lake.tick(TICK);
 
@@ -191,7 +208,8 @@ assertOnlyGarbageWent(expired / 100 * 100);
 
     @Test
     void aStreamThatIsFarBehindKeepsAllFilesAndCostsNoTime() throws IOException {
-        project.tables(TABLE.formatted(", tableProperties: {delta.checkpointInterval: 2}") + "b: {from: a, trigger: availableNow}");
+        project.tables(TABLE.formatted(", tableProperties: {delta.checkpointInterval: 2}")
+                + "b: {from: a, trigger: availableNow}");
         age(1_000_000, 500_050, 100);
 
         assertThat(lake.tick(TICK).time()).isLessThan(Duration.ofSeconds(10));
@@ -204,9 +222,13 @@ assertOnlyGarbageWent(expired / 100 * 100);
     @Test
     void partitionsAreVacuumedAndNestedTablesAreNot() {
         deliver().run();
-        List<Path> garbage = Stream.of("k=1/", "k=2/d=1/", "_change_data/k=1/", "Zz/").map(this::oldFile).toList();
-        List<Path> nested = Stream.of("eu/", "eu/k=1/", "k=3/").map(this::oldFile).toList();
-        Stream.of("eu", "k=3").forEach(table -> project.write("lake/a/" + table + "/_delta_log/" + LogFiles.commitName(0), COMMIT));
+        List<Path> garbage = Stream.of("k=1/", "k=2/d=1/", "_change_data/k=1/", "Zz/")
+                .map(this::oldFile)
+                .toList();
+        List<Path> nested =
+                Stream.of("eu/", "eu/k=1/", "k=3/").map(this::oldFile).toList();
+        Stream.of("eu", "k=3")
+                .forEach(table -> project.write("lake/a/" + table + "/_delta_log/" + LogFiles.commitName(0), COMMIT));
         project.clock.advance(Duration.ofDays(8));
 
         lake.tick(TICK);
@@ -244,12 +266,19 @@ assertOnlyGarbageWent(expired / 100 * 100);
                     deliver().clock.advance(Duration.ofSeconds(10));
                     warm.executor().runDue(() -> false);
                 }
-                slices.add(lake.within(SLICE, stop -> assertThat(warm.executor().maintain(stop)).isTrue()));
+                slices.add(lake.within(
+                        SLICE,
+                        stop -> assertThat(warm.executor().maintain(stop)).isTrue()));
             }
         }
-        assertThat(slices.subList(1, 7)).filteredOn(slice -> slice.requests().isEmpty()).hasSize(4);
+        assertThat(slices.subList(1, 7))
+                .filteredOn(slice -> slice.requests().isEmpty())
+                .hasSize(4);
         // Each of the 42 commits took two writes for the table alone.
-        assertThat(slices.stream().mapToLong(slice -> slice.count("upload") + slice.count("createExclusive") + slice.count("write")).sum())
+        assertThat(slices.stream()
+                        .mapToLong(
+                                slice -> slice.count("upload") + slice.count("createExclusive") + slice.count("write"))
+                        .sum())
                 .isEqualTo(4);
     }
 }

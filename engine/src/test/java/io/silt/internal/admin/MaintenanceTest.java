@@ -1,19 +1,19 @@
 package io.silt.internal.admin;
 
-import io.silt.internal.source.BatchLimits;
-import java.util.ArrayList;
-import io.silt.internal.storage.Location;
-import io.silt.internal.delta.maintenance.Vacuum;
 import static io.silt.testing.Project.event;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.silt.internal.delta.maintenance.Vacuum;
 import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.internal.source.BatchLimits;
+import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StorageException;
 import io.silt.testing.Project;
 import io.silt.testing.WatchedStorage;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -54,7 +54,10 @@ class MaintenanceTest {
     private static List<Location> vacuum(PipelineRuntime pipeline, Duration retain) {
         List<Vacuum.Garbage> removed = new ArrayList<>();
         pipeline.admin().maintenance().vacuum("a", new Vacuum.Options(retain, false, removed::add), () -> false);
-        return removed.stream().filter(file -> !file.ofLog()).map(Vacuum.Garbage::file).toList();
+        return removed.stream()
+                .filter(file -> !file.ofLog())
+                .map(Vacuum.Garbage::file)
+                .toList();
     }
 
     private List<String> dataFiles(String table) {
@@ -97,7 +100,9 @@ class MaintenanceTest {
 
     @Test
     void aTableThatHasReadPartOfASnapshotKeepsTheRest() {
-        deliver(4).tables(SOURCE.formatted(", tableProperties: {delta.checkpointInterval: 1}")).run();
+        deliver(4)
+                .tables(SOURCE.formatted(", tableProperties: {delta.checkpointInterval: 1}"))
+                .run();
         project.tables(SOURCE.formatted("") + "b: {from: a, trigger: availableNow}")
                 .with(environment -> environment.withLimits(new BatchLimits(1, 1 << 20, 1)));
         project.using(pipeline -> pipeline.executor().runAvailableNow(() -> project.progress.size() > 4));
@@ -131,8 +136,7 @@ class MaintenanceTest {
         Path foreign = project.write("lake/a/notes/part-1.parquet", new byte[1]);
         assertThat(foreign.toFile().setLastModified(0)).isTrue();
         try (PipelineRuntime pipeline = project.open()) {
-            assertThat(vacuum(pipeline, Duration.ZERO))
-                    .isEmpty();
+            assertThat(vacuum(pipeline, Duration.ZERO)).isEmpty();
             project.clock.advance(Duration.ofDays(8));
             assertThat(vacuum(pipeline, null))
                     .extracting(file -> file.name().replaceAll("-[0-9a-f]{8}-.*", ""))
@@ -151,8 +155,7 @@ class MaintenanceTest {
             assertThat(pipeline.admin().refresh("a", () -> project.progress.size() >= 7))
                     .isFalse();
             project.clock.advance(Duration.ofDays(8));
-            assertThat(vacuum(pipeline, null))
-                    .isEmpty();
+            assertThat(vacuum(pipeline, null)).isEmpty();
         }
         assertThat(project.run().rows("a", "id, k")).containsExactly("e0 k0", "e1 k1", "e2 k0", "e3 k1");
         tickAfter(8);

@@ -1,10 +1,5 @@
 package io.silt.internal.ingest;
 
-import java.util.ArrayList;
-import java.time.LocalDate;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,11 +10,16 @@ import io.silt.testing.MemoryHub;
 import io.silt.testing.Project;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CaptureArchiveTest {
     @TempDir
@@ -75,14 +75,17 @@ class CaptureArchiveTest {
             })
     void listsLittleOfAnOldArchive(String layout) {
         List<String> listed = new ArrayList<>();
-        Project project = project("").onSimulatedTime(request -> Optional.of(request)
-                .filter(any -> request.matches("list .*/capture.*"))
-                .ifPresent(listed::add));
+        Project project = project("")
+                .onSimulatedTime(request -> Optional.of(request)
+                        .filter(any -> request.matches("list .*/capture.*"))
+                        .ifPresent(listed::add));
         HubEvent first = events.get(0);
         for (LocalDate day = LocalDate.of(2023, 1, 1); day.getYear() < 2026; day = day.plusDays(20)) {
             String[] date = day.toString().split("-", -1);
             for (int partition = 0; partition < 2; partition++) {
-                project.write("capture/" + layout.formatted(partition, date[0], date[1], date[2], "00"), CaptureFiles.of(List.of(first)));
+                project.write(
+                        "capture/" + layout.formatted(partition, date[0], date[1], date[2], "00"),
+                        CaptureFiles.of(List.of(first)));
             }
         }
         project.write("capture/" + layout.formatted(0, 2026, "02", "28", "00"), CaptureFiles.of(events.subList(0, 3)));
@@ -97,7 +100,8 @@ class CaptureArchiveTest {
     void refusesTwoHubsOfOneName() {
         capture("east/hub/0", 0, events);
         capture("west/hub/0", 0, events);
-        assertThatThrownBy(project("")::run).hasMessageContaining("several hubs named 'hub', in [east/hub/, west/hub/]");
+        assertThatThrownBy(project("")::run)
+                .hasMessageContaining("several hubs named 'hub', in [east/hub/, west/hub/]");
     }
 
     @Test

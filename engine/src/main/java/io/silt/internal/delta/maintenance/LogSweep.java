@@ -1,20 +1,20 @@
 package io.silt.internal.delta.maintenance;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import java.time.Instant;
-import java.util.List;
-import io.silt.internal.storage.Listing;
-import io.silt.internal.storage.Location;
-import io.silt.internal.delta.commit.LogFiles;
-import java.util.Set;
-import io.silt.internal.storage.StoredObject;
-import io.silt.internal.delta.log.TransactionLog;
 import static java.util.stream.Collectors.toSet;
 
+import io.silt.internal.delta.commit.LogFiles;
+import io.silt.internal.delta.log.TransactionLog;
+import io.silt.internal.storage.Listing;
+import io.silt.internal.storage.Location;
+import io.silt.internal.storage.StoredObject;
+import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,7 +68,8 @@ final class LogSweep implements Sweep {
             if (commit.isPresent() && !startIsKnown) {
                 startIsKnown = true;
                 // The cursor may be from a table that has since been dropped or restored.
-                if (commit.getAsLong() > 0 && log.storedAt(commit.getAsLong() - 1).isPresent()) {
+                if (commit.getAsLong() > 0
+                        && log.storedAt(commit.getAsLong() - 1).isPresent()) {
                     undecided.clear();
                     listing = listing.from(null);
                     break;

@@ -1,30 +1,30 @@
 package io.silt.internal.delta.maintenance;
 
-import java.util.function.BooleanSupplier;
-import java.time.Clock;
-import java.util.function.Consumer;
-import io.silt.internal.util.Cooldown;
-import io.silt.internal.delta.protocol.DataFile;
-import io.silt.internal.sql.Database;
-import io.silt.internal.delta.table.DeltaTable;
-import java.time.Duration;
-import java.util.function.Function;
-import java.time.Instant;
-import java.util.List;
-import io.silt.internal.storage.Listing;
-import io.silt.internal.storage.Location;
-import java.util.regex.Matcher;
-import java.util.NavigableSet;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import io.silt.internal.delta.protocol.Retention;
-import io.silt.internal.delta.protocol.Snapshot;
-import io.silt.internal.storage.StoredObject;
-import io.silt.internal.util.Threads;
-import java.util.TreeSet;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.Retention;
+import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.sql.Database;
+import io.silt.internal.storage.Listing;
+import io.silt.internal.storage.Location;
+import io.silt.internal.storage.StoredObject;
+import io.silt.internal.util.Cooldown;
+import io.silt.internal.util.Threads;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,7 +91,8 @@ public final class Vacuum {
      *
      * @param subfolders those that are left, of which the first is under way; {@code name=} stands for all that begin so
      */
-    public record Progress(Stage stage, List<String> subfolders, @Nullable String cursor) {
+    public record Progress(
+            Stage stage, List<String> subfolders, @Nullable String cursor) {
         public static final Progress START = new Progress(Stage.TOP, List.of(), null);
 
         public Progress {
@@ -145,7 +146,8 @@ public final class Vacuum {
         if (plan == null || planLife.isOver(clock.instant()) || !plan.fits(snapshot, retention)) {
             Instant now = clock.instant();
             // Asking the storage for its time is a write.
-            plan = new VacuumPlan(table, database, options.dryRun() ? now : owner.confirm(now), retention, owner.needs());
+            plan = new VacuumPlan(
+                    table, database, options.dryRun() ? now : owner.confirm(now), retention, owner.needs());
             planLife.start(now);
             sweep = null;
         }
@@ -185,7 +187,9 @@ public final class Vacuum {
             case SUBFOLDERS ->
                 subfolders.stream()
                         .findFirst()
-                        .map(name -> name.endsWith("=") ? folder.listing(name) : folder.child(name).listing(""))
+                        .map(name -> name.endsWith("=")
+                                ? folder.listing(name)
+                                : folder.child(name).listing(""))
                         .map(listing -> sweep(folder, listing, page -> rules.garbage(page.objects())))
                         .orElse(null);
             case CHECKPOINT ->

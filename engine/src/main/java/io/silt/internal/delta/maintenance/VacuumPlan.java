@@ -1,33 +1,33 @@
 package io.silt.internal.delta.maintenance;
 
-import java.util.Arrays;
-import java.util.Collections;
-import io.silt.internal.delta.protocol.DataFile;
-import io.silt.internal.sql.Database;
-import io.silt.internal.delta.table.DeltaTable;
-import java.time.Duration;
-import java.util.HashSet;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.silt.internal.storage.Listing;
-import io.silt.internal.delta.log.LogCheckpoints;
-import io.silt.internal.delta.protocol.LogEntry;
-import io.silt.internal.delta.commit.LogFiles;
-import io.silt.internal.delta.protocol.LogKeys;
-import java.util.stream.LongStream;
-import java.util.Map;
-import io.silt.internal.delta.protocol.Retention;
-import io.silt.internal.sql.Session;
-import java.util.Set;
-import io.silt.internal.delta.protocol.Snapshot;
-import io.silt.internal.storage.StoredObject;
-import java.util.stream.Stream;
-import io.silt.internal.util.Threads;
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.silt.internal.delta.commit.LogFiles;
+import io.silt.internal.delta.log.LogCheckpoints;
+import io.silt.internal.delta.protocol.DataFile;
+import io.silt.internal.delta.protocol.LogEntry;
+import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.delta.protocol.Retention;
+import io.silt.internal.delta.protocol.Snapshot;
+import io.silt.internal.delta.table.DeltaTable;
+import io.silt.internal.sql.Database;
+import io.silt.internal.sql.Session;
+import io.silt.internal.storage.Listing;
+import io.silt.internal.storage.StoredObject;
+import io.silt.internal.util.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -108,7 +108,9 @@ final class VacuumPlan {
         return needs.readers().stream()
                 .mapToLong(unread -> unread.version() - 1)
                 .reduce(
-                        Math.min(log.checkpoint(), snapshot.txnVersion(LogKeys.VERSION).orElse(snapshot.version())),
+                        Math.min(
+                                log.checkpoint(),
+                                snapshot.txnVersion(LogKeys.VERSION).orElse(snapshot.version())),
                         Math::min);
     }
 
@@ -119,7 +121,11 @@ final class VacuumPlan {
                 .toList();
         Set<String> nestedTables = ConcurrentHashMap.newKeySet();
         Threads.each(unneeded.stream().flatMap(this::folders).distinct().toList(), folder -> {
-            Listing.Page page = table.location().child(folder).child("_delta_log").children().next(1);
+            Listing.Page page = table.location()
+                    .child(folder)
+                    .child("_delta_log")
+                    .children()
+                    .next(1);
             if (!page.equals(Listing.Page.EMPTY)) {
                 nestedTables.add(folder);
             }
@@ -176,15 +182,20 @@ final class VacuumPlan {
     /** What a version held is what the table still holds, and some of what has been removed since. */
     private Stream<DataFile> unreadFiles() {
         Map<Long, List<DataFile>> files = new ConcurrentHashMap<>();
-        Threads.each(LongStream.rangeClosed(firstUnread(), log.version()).boxed().toList(), version -> {
-            LogEntry commit = table.log().commitAt(version);
-            boolean wasHeld = lagging.stream().anyMatch(unread -> unread.snapshot() && unread.version() < version);
-            files.put(
-                    version,
-                    Stream.of(commit.newData(), wasHeld ? commit.removed() : commit.removedData(), commit.changeFiles())
-                            .flatMap(List::stream)
-                            .toList());
-        });
+        Threads.each(
+                LongStream.rangeClosed(firstUnread(), log.version()).boxed().toList(), version -> {
+                    LogEntry commit = table.log().commitAt(version);
+                    boolean wasHeld =
+                            lagging.stream().anyMatch(unread -> unread.snapshot() && unread.version() < version);
+                    files.put(
+                            version,
+                            Stream.of(
+                                            commit.newData(),
+                                            wasHeld ? commit.removed() : commit.removedData(),
+                                            commit.changeFiles())
+                                    .flatMap(List::stream)
+                                    .toList());
+                });
         return files.values().stream().flatMap(List::stream);
     }
 

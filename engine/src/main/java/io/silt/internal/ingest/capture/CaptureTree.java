@@ -1,22 +1,22 @@
 package io.silt.internal.ingest.capture;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.Comparator;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.List;
+import io.silt.SiltException;
 import io.silt.internal.storage.Listing;
 import io.silt.internal.storage.Location;
+import io.silt.internal.storage.StoredObject;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.function.Predicate;
 import java.util.Set;
-import io.silt.SiltException;
-import io.silt.internal.storage.StoredObject;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /**
  * The folders of a hub's Capture, in which a partition's files sort by time. It searches them from the years
@@ -91,7 +91,8 @@ public final class CaptureTree {
         /** Goes down past namespaces, hubs and partitions, to where the names begin to tell the time. */
         void findRoots(String folder, List<Entry> roots) {
             for (Entry entry : children(folder)) {
-                CapturePath path = entry.file.isPresent() ? null : sample(entry.name).orElse(null);
+                CapturePath path =
+                        entry.file.isPresent() ? null : sample(entry.name).orElse(null);
                 if (entry.file.isPresent()) {
                     roots.add(entry);
                 } else if (path == null) {
@@ -122,7 +123,10 @@ public final class CaptureTree {
         private List<Entry> children(String folder) {
             return listed.computeIfAbsent(
                     folder,
-                    absent -> list(DAY.matcher(folder).matches() ? locate(folder).listing("") : locate(folder).children()));
+                    absent -> list(
+                            DAY.matcher(folder).matches()
+                                    ? locate(folder).listing("")
+                                    : locate(folder).children()));
         }
 
         private List<Entry> list(Listing listing) {
@@ -172,8 +176,9 @@ public final class CaptureTree {
 
         private boolean visit(List<Entry> entries, Predicate<StoredObject> isLast) {
             return entries.stream()
-                    .anyMatch(entry ->
-                            entry.file.isPresent() ? isLast.test(entry.file.get()) : visit(children(entry.name), isLast));
+                    .anyMatch(entry -> entry.file.isPresent()
+                            ? isLast.test(entry.file.get())
+                            : visit(children(entry.name), isLast));
         }
     }
 }

@@ -1,10 +1,10 @@
 package io.silt.internal.source.file;
 
-import java.util.Arrays;
-import java.time.Duration;
-import java.util.List;
-import io.silt.internal.util.Micros;
 import io.silt.internal.storage.StoredObject;
+import io.silt.internal.util.Micros;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,13 +43,14 @@ record Bookmark(
 
     /** After one more page of the listing, which held these files and is followed by {@code next}. */
     Bookmark after(List<StoredObject> page, @Nullable String next, long now) {
-        long[] times = page.stream().mapToLong(file -> Micros.of(file.modified())).toArray();
+        long[] times =
+                page.stream().mapToLong(file -> Micros.of(file.modified())).toArray();
         if (next != null) {
             long latest = Arrays.stream(times).max().orElse(Micros.NEVER);
             return new Bookmark(phase, next, cursor, Math.max(newest, newestInTail), latest, started, now);
         }
         // A whole page lies between the two, so names need to follow the time only roughly.
- boolean growsAtItsEnd = newest < Arrays.stream(times).min().orElse(newestInTail) || newest < now - QUIET;
+        boolean growsAtItsEnd = newest < Arrays.stream(times).min().orElse(newestInTail) || newest < now - QUIET;
         return new Bookmark(
                 growsAtItsEnd ? Phase.WATCHING : Phase.LISTED, null, tail, newest, newestInTail, started, now);
     }

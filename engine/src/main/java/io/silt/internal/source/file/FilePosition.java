@@ -1,10 +1,10 @@
 package io.silt.internal.source.file;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Micros;
 import java.util.SortedSet;
 import java.util.UUID;
-import com.fasterxml.jackson.databind.JsonNode;
 import org.jspecify.annotations.Nullable;
 
 /**

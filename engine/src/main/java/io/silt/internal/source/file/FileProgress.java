@@ -45,7 +45,9 @@ record FileProgress(String name, long size, long modified, long offset, long che
                 FROM %s listed LEFT JOIN (%s) seen USING (name)
                 WHERE NOT coalesce(seen.finished AND seen.size = listed.size AND seen.modified = listed.modified, false)
                 ORDER BY coalesce(seen.finished, true), listed.modified, name""".formatted(
-                names, latest("FROM (%s) SEMI JOIN %s USING (name)".formatted(context.state().rows(STATE), names)));
+                        names,
+                        latest("FROM (%s) SEMI JOIN %s USING (name)"
+                                .formatted(context.state().rows(STATE), names)));
         return context.session()
                 .list(
                         query,

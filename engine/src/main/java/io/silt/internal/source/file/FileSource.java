@@ -1,9 +1,5 @@
 package io.silt.internal.source.file;
 
-import java.time.Clock;
-import java.util.HashSet;
-import io.silt.internal.storage.Listing;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
@@ -19,20 +15,24 @@ import io.silt.internal.source.BatchLimits;
 import io.silt.internal.source.Source;
 import io.silt.internal.source.file.FileRows.Refusal;
 import io.silt.internal.source.file.FileRows.Taken;
+import io.silt.internal.storage.Listing;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StoredObject;
 import io.silt.internal.util.Json;
 import io.silt.internal.util.Micros;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -71,7 +71,13 @@ public final class FileSource implements Source {
      * @param schema the one that was planned for these files
      * @param feedsWatermark whether rows may be late for being read after newer ones
      */
-    public FileSource(Inbox inbox, SourceSpec.FromFiles spec, Schema schema, BatchLimits limits, boolean feedsWatermark, Clock clock) {
+    public FileSource(
+            Inbox inbox,
+            SourceSpec.FromFiles spec,
+            Schema schema,
+            BatchLimits limits,
+            boolean feedsWatermark,
+            Clock clock) {
         this.inbox = inbox;
         this.scan = new InboxScan(inbox, feedsWatermark, clock);
         this.folder = inbox.folder();
@@ -158,7 +164,8 @@ public final class FileSource implements Source {
     @Override
     public Optional<Instant> oldestUnread(@Nullable JsonNode position, Context context) {
         FilePosition from = FilePosition.decode(position);
-        List<StoredObject> known = from.listing() == null ? scan.current(from, context).files() : scan.found(context);
+        List<StoredObject> known =
+                from.listing() == null ? scan.current(from, context).files() : scan.found(context);
         return oldest(FileProgress.unread(folder, known, context));
     }
 
@@ -239,7 +246,8 @@ public final class FileSource implements Source {
                 ingested,
                 !begun,
                 format instanceof ParquetRows ? schema().sql() : null,
-                setAside.isEmpty() ? null : setAside, from.listing());
+                setAside.isEmpty() ? null : setAside,
+                from.listing());
         FileProgress.remember(
                 Stream.concat(taken.files.stream(), replaced.stream()).toList(), to.step(), context);
         continues = to.id();
@@ -254,10 +262,10 @@ public final class FileSource implements Source {
     }
 
     private void refill(List<StoredObject> listing, FilePosition from, Context context) {
-close();
+        close();
         queue.clear();
         queue.addAll(FileProgress.unread(folder, listing, context));
- queue.removeIf(file -> scan.waits(file, from.listing()));
+        queue.removeIf(file -> scan.waits(file, from.listing()));
         queuedBytes = queue.stream().mapToLong(FileProgress::size).sum();
         finishedBytes = 0;
     }

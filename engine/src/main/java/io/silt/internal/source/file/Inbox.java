@@ -1,14 +1,14 @@
 package io.silt.internal.source.file;
 
-import java.util.ArrayList;
+import io.silt.SiltException;
 import io.silt.internal.pipeline.source.FilePattern;
-import java.nio.file.Files;
-import java.util.List;
 import io.silt.internal.storage.Listing;
 import io.silt.internal.storage.Location;
-import java.util.regex.Pattern;
-import io.silt.SiltException;
 import io.silt.internal.storage.StoredObject;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The files below a folder that are input. */

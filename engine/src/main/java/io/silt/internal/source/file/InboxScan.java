@@ -1,21 +1,21 @@
 package io.silt.internal.source.file;
 
-import java.util.ArrayList;
-import java.time.Clock;
-import java.time.Duration;
-import java.util.HashSet;
-import java.util.List;
-import io.silt.internal.storage.Listing;
-import io.silt.internal.util.Micros;
-import java.util.Objects;
-import io.silt.internal.schema.Schema;
-import java.util.Set;
-import io.silt.internal.source.Source;
-import io.silt.internal.checkpoint.StateTable;
-import io.silt.internal.storage.StoredObject;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import io.silt.internal.checkpoint.StateTable;
+import io.silt.internal.schema.Schema;
+import io.silt.internal.source.Source;
+import io.silt.internal.storage.Listing;
+import io.silt.internal.storage.StoredObject;
+import io.silt.internal.util.Micros;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -162,7 +162,8 @@ final class InboxScan {
 
     /** Whether a look at a large inbox has anything to store. */
     boolean isWorthABatch(FilePosition from, Look look, Source.Context context) {
-        return !Objects.equals(look.to, from.listing()) || !unread(look.files, context).isEmpty();
+        return !Objects.equals(look.to, from.listing())
+                || !unread(look.files, context).isEmpty();
     }
 
     /** Has the batch store those of a look's files that are unread or set aside. */
@@ -179,7 +180,11 @@ final class InboxScan {
             for (StoredObject file : look.files) {
                 String name = inbox.folder().relativize(file);
                 if (wanted.contains(name)) {
-                    rows.beginRow().append(name).append(file.size()).append(Micros.of(file.modified())).endRow();
+                    rows.beginRow()
+                            .append(name)
+                            .append(file.size())
+                            .append(Micros.of(file.modified()))
+                            .endRow();
                 }
             }
         });

@@ -1,28 +1,28 @@
 package io.silt.internal.source.file;
 
-import io.silt.testing.AgedLake;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Optional;
-import io.silt.internal.runtime.PipelineRuntime;
-import io.silt.testing.Project;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static io.silt.testing.Project.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.silt.internal.runtime.PipelineRuntime;
+import io.silt.testing.AgedLake;
 import io.silt.testing.AgedLake.Invented;
 import io.silt.testing.AgedLake.Tick;
+import io.silt.testing.Project;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** An inbox whose files are invented, on a simulated clock. Each tick is a cold start. */
 class LargeInboxTest {
@@ -59,7 +59,9 @@ class LargeInboxTest {
                         i -> Project.TEN.plusMillis(age.applyAsInt(i)),
                         i -> i % every != 0
                                 ? new byte[0]
-                                : "{\"v\":%s,\"t\":\"2026-03-01T10:00:00Z\"}\n".formatted(age.applyAsInt(i)).getBytes(UTF_8)));
+                                : "{\"v\":%s,\"t\":\"2026-03-01T10:00:00Z\"}\n"
+                                        .formatted(age.applyAsInt(i))
+                                        .getBytes(UTF_8)));
     }
 
     private Path arrive(String name, String content) {
@@ -78,7 +80,9 @@ class LargeInboxTest {
     }
 
     private long rowsRead() {
-        return project.progress.stream().mapToLong(batch -> batch.rows().input()).sum();
+        return project.progress.stream()
+                .mapToLong(batch -> batch.rows().input())
+                .sum();
     }
 
     private List<String> arrivals() {
@@ -89,7 +93,9 @@ class LargeInboxTest {
     void aSmallInboxIsListedOnceARun() {
         table(WINDOWS);
         List<String> listings = new ArrayList<>();
-        lake.beforeRequest(request -> Optional.of(request).filter(any -> request.matches("list .*/inbox")).ifPresent(listings::add));
+        lake.beforeRequest(request -> Optional.of(request)
+                .filter(any -> request.matches("list .*/inbox"))
+                .ifPresent(listings::add));
         arrive("a");
         try (PipelineRuntime warm = project.open()) {
             for (int run = 1; run <= 3; run++) {
@@ -113,7 +119,9 @@ class LargeInboxTest {
         assertThat(tick(TICK).names()).isLessThan(6_000);
 
         assertThat(project.sql("SELECT v FROM out"))
-                .isEqualTo(IntStream.rangeClosed(1, 90).mapToObj(i -> String.valueOf(i * 500)).toList());
+                .isEqualTo(IntStream.rangeClosed(1, 90)
+                        .mapToObj(i -> String.valueOf(i * 500))
+                        .toList());
         // Its newest files do not come last, so all of it is listed each time.
         arrive("1000000a");
         tick(TICK);
@@ -145,7 +153,7 @@ class LargeInboxTest {
             assertThat(tick(TICK).time()).isLessThan(TICK.plusSeconds(45));
         }
         // This one shortens the tail.
- tick(TICK);
+        tick(TICK);
         Tick idle = tick(TICK);
         assertThat(idle.names()).isLessThan(2_100);
         assertThat(idle.count("createExclusive")).isZero();
