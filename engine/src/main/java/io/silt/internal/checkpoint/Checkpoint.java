@@ -17,36 +17,24 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The folder of one query: numbered records, state files and a lease.
- *
- * <p>Only the highest record may be published or built upon. A writer that slept can create a number that was pruned
- * long ago; since the highest record is never pruned, such a void record is never the highest.
- */
+/** The folder of one query: numbered records, state files and a lease. Only the highest record may be built upon. */
 public final class Checkpoint {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpoint.class);
-    private static final Pattern RECORD = Pattern.compile("\\d{20}\\.json");
-    private static final int KEPT_RECORDS = 5;
-    private static final int MAX_LISTINGS = 100;
     private static final Duration CLOCK_TOLERANCE = Duration.ofSeconds(15);
 
     private final Location folder;
-    private final Location records;
-    private Optional<StoredObject> known = Optional.empty();
-    private List<StoredObject> listed = List.of();
+    private final RecordFiles records;
 
     public Checkpoint(Location folder) {
         this.folder = folder;
-        this.records = folder.child("records");
+        this.records = new RecordFiles(folder);
     }
 
     public Location folder() {
@@ -59,11 +47,11 @@ public final class Checkpoint {
 
     /**
      * The present time, or that of the storage if this process's clock is ahead of it. What cannot be undone goes by this.
-     * It costs two requests, unless the last record is recent.
+     * It needs no write if the last record is recent.
      */
     public Instant confirm(Instant now) {
         Predicate<StoredObject> agrees = file -> !now.isAfter(file.modified().plus(CLOCK_TOLERANCE));
-        if (known.filter(agrees).isPresent()) {
+        if (records.known().flatMap(Location::stat).filter(agrees).isPresent()) {
             return now;
         }
         Location probe = folder.child("clock");
@@ -77,49 +65,18 @@ public final class Checkpoint {
         return earlier.orElse(now);
     }
 
-    /** The number of the highest record; -1 if there is none. */
-    private long latestNumber() {
-        listed = records.list().stream()
-                .filter(file -> RECORD.matcher(records.relativize(file)).matches())
-                .toList();
-        return highest().map(Checkpoint::number).orElse(-1L);
-    }
-
-    private Optional<StoredObject> highest() {
-        return listed.isEmpty() ? Optional.empty() : Optional.of(listed.get(listed.size() - 1));
-    }
-
-    private static long number(StoredObject record) {
-        return Long.parseLong(record.name().substring(0, 20));
-    }
-
     /** Whether the highest record is another than the one that this object last returned or appended. */
     public boolean hasMoved() {
-        latestNumber();
-        return !highest().equals(known);
+        return records.hasMoved();
     }
 
     public Optional<BatchRecord> latest() {
-        long number = latestNumber();
-        for (int listings = 0; number >= 0 && listings < MAX_LISTINGS; listings++) {
-            Optional<byte[]> content = record(number).read();
-            // Listed again after the read: by then the number may have been pruned and taken by a void record.
-            long highest = latestNumber();
-            if (content.isPresent() && highest == number) {
-                known = highest();
-                return Optional.of(decode(content.get(), record(number)));
-            }
-            number = highest;
-        }
-        if (number >= 0) {
-            throw new SiltException(
-                    "Cannot read the checkpoint " + folder + ": other writers keep changing it. Try again.");
-        }
-        known = Optional.empty();
-        return Optional.empty();
+        return records.highest().map(this::decode);
     }
 
-    private static BatchRecord decode(byte[] content, Location file) {
+    private BatchRecord decode(RecordFiles.Stored record) {
+        byte[] content = record.content();
+        Location file = records.file(record.number());
         try {
             int format = Json.read(content, JsonNode.class).path("format").asInt();
             if (format > BatchRecord.FORMAT) {
@@ -135,16 +92,12 @@ public final class Checkpoint {
     /**
      * Commits a batch.
      *
-     * @return whether it is now the highest record, and so the caller's to publish. If not, it may still have been
+     * @return whether it follows the record before, and so is the caller's to publish. If not, it may still have been
      *     committed, so its files must stay
      */
     public boolean append(BatchRecord record) {
-        boolean highest =
-                record(record.number()).claim(Json.write(record).getBytes(UTF_8)) && latestNumber() == record.number();
-        if (highest) {
-            known = highest();
-        }
-        return highest;
+        return records.create(
+                new RecordFiles.Stored(record.number(), Json.write(record).getBytes(UTF_8)));
     }
 
     /** Removes what only the records before a published one needed. A failure just leaves files behind. */
@@ -152,16 +105,13 @@ public final class Checkpoint {
         try {
             Set<String> needed = files(published);
             Threads.each(
-                    Stream.concat(
+                    Stream.<Runnable>concat(
                                     files(previous).stream()
                                             .filter(file -> !needed.contains(file))
-                                            .map(folder::child),
-                                    listed.stream()
-                                            .map(Checkpoint::number)
-                                            .filter(number -> number <= published.number() - KEPT_RECORDS)
-                                            .map(this::record))
+                                            .map(file -> folder.child(file)::delete),
+                                    Stream.of(records::prune))
                             .toList(),
-                    Location::delete);
+                    Runnable::run);
             if (previous.query().rebuilding() && !previous.query().equals(published.query())) {
                 Location shadow = shadow(previous.query());
                 shadow.list()
@@ -174,21 +124,12 @@ public final class Checkpoint {
 
     /** Removes the records before a published one, whose statistics quote values. */
     public void forgetBefore(BatchRecord published) {
-        latestNumber();
-        listed.stream()
-                .map(Checkpoint::number)
-                .filter(number -> number < published.number())
-                .forEach(number -> {
-                    // A crash may have kept its files from being pruned.
-                    record(number)
-                            .read()
-                            .map(content -> files(decode(content, record(number))))
-                            .orElse(Set.of())
-                            .stream()
-                            .filter(file -> !files(published).contains(file))
-                            .forEach(file -> folder.child(file).delete());
-                    record(number).delete();
-                });
+        // A crash may have kept their files from being pruned.
+        records.removeBefore(
+                published.number(),
+                old -> files(decode(old)).stream()
+                        .filter(file -> !files(published).contains(file))
+                        .forEach(file -> folder.child(file).delete()));
     }
 
     /**
@@ -196,9 +137,8 @@ public final class Checkpoint {
      * when it crashes or loses a race.
      */
     public List<StoredObject> leftovers(List<StoredObject> found, Instant before) {
-        List<StoredObject> old = found.stream()
-.filter(file -> file.modified().isBefore(before))
-                .toList();
+        List<StoredObject> old =
+                found.stream().filter(file -> file.modified().isBefore(before)).toList();
         return latest().map(record -> {
                     Set<String> needed = new HashSet<>(files(record));
                     record.outputs()
@@ -236,9 +176,5 @@ public final class Checkpoint {
                 .flatMap(output -> Optional.ofNullable(output.pending()).map(PendingWrite::upsert).stream())
                 .map(upsert -> upsert.touched().path());
         return Stream.concat(state, keys).collect(toSet());
-    }
-
-    private Location record(long number) {
-        return records.child(String.format(Locale.ROOT, "%020d.json", number));
     }
 }

@@ -11,6 +11,7 @@ import io.silt.internal.storage.DamagedFileException;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StoredObject;
 import io.silt.internal.util.Json;
+import io.silt.internal.util.Threads;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,6 +39,7 @@ public final class LogFiles {
             Pattern.compile("(\\d{20})\\.checkpoint(?:\\.\\d{10}\\.(\\d{10})|(\\.[0-9a-f-]{36}))?\\.(?:parquet|json)");
     private static final String LAST_CHECKPOINT = "_last_checkpoint";
     private static final long REMEMBERED_BYTES = 4 << 20;
+    private static final int READ_AHEAD = 16;
 
     /** The newest complete checkpoint, if any, and the last commit after it. */
     public record Segment(long checkpoint, List<StoredObject> checkpointParts, long version) {
@@ -87,6 +89,17 @@ public final class LogFiles {
 
     public Optional<byte[]> read(long version) {
         return remembered(version).or(() -> readStored(version).map(content -> remember(version, content)));
+    }
+
+    /** Reads some versions side by side into the memory, unless the first is there. Reading them in turn is then quick. */
+    public void readAhead(long first, long last) {
+        if (first < last && remembered(first).isEmpty()) {
+            Threads.each(
+                    LongStream.rangeClosed(first, Math.min(last, first + READ_AHEAD - 1))
+                            .boxed()
+                            .toList(),
+                    this::read);
+        }
     }
 
     public byte[] require(long version) {

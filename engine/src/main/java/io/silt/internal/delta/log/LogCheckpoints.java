@@ -85,6 +85,7 @@ public final class LogCheckpoints {
     private String reconciled(LogFiles.Segment log) {
         String lines = session.load("version BIGINT, line VARCHAR", rows -> {
             for (long version = log.checkpoint() + 1; version <= log.version(); version++) {
+                files.readAhead(version, log.version());
                 append(rows, version, files.require(version));
             }
         });

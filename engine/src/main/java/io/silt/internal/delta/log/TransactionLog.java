@@ -90,8 +90,14 @@ public final class TransactionLog {
     }
 
     private Snapshot follow(Optional<byte[]> first) {
-        for (Optional<byte[]> next = first; next.isPresent(); next = files.read(current.snapshot.version() + 1)) {
+        long start = current.snapshot.version();
+        Optional<byte[]> next = first;
+        while (next.isPresent()) {
             apply(next.get());
+            long version = current.snapshot.version();
+            // A miss costs a request too, so this looks only as far ahead as the tail has been long so far.
+            files.readAhead(version + 1, version + (version - start) / 2);
+            next = files.read(version + 1);
         }
         return readable(current.snapshot);
     }
@@ -222,6 +228,7 @@ public final class TransactionLog {
             }
         }
         for (long version = log.checkpoint() + 1; version <= log.version(); version++) {
+            files.readAhead(version, log.version());
             replay.apply(commitAt(version));
         }
         return replay;
