@@ -31,7 +31,6 @@
     <dependency>
       <groupId>com.microsoft.azure.functions</groupId>
       <artifactId>azure-functions-java-library</artifactId>
-      <version>3.2.3</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

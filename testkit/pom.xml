@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>silt-testkit</artifactId>
-  <description>Real servers for the tests of the other modules. Not shipped.</description>
+  <description>Real servers, and a stand-in for the Functions host, for the tests of the other modules. Not shipped.</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,10 @@
       <!-- For Proton-J, in the version that the engine gets through the SDK. -->
       <groupId>com.azure</groupId>
       <artifactId>azure-core-amqp</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.microsoft.azure.functions</groupId>
+      <artifactId>azure-functions-java-library</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -7,24 +7,23 @@ import io.silt.InvalidPipelineException;
 import io.silt.SiltException;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.execution.batch.BatchProgress;
+import io.silt.internal.ingest.Delivery;
 import io.silt.internal.pipeline.PipelineSpec;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.yaml.PipelineFile;
-import io.silt.internal.runtime.CurrentRuntime;
-import io.silt.internal.runtime.PipelineRuntime;
-import io.silt.internal.runtime.Shared;
+import io.silt.internal.runtime.HostedPipeline;
 import io.silt.internal.status.Inspection;
 import io.silt.internal.status.report.ReportPage;
+import io.silt.internal.util.Clocks;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -35,12 +34,12 @@ import org.slf4j.LoggerFactory;
  *
  * <pre>{@code
  * // On each delivery of the Event Hubs trigger:
- * if (pipeline.ingest("telemetry", batch)) {
- *     pipeline.runDownstream(Duration.ofSeconds(30));
- * }
+ * pipeline.ingest("telemetry", batch);
  *
  * // On a timer, every minute:
- * pipeline.runDue(Duration.ofMinutes(8));
+ * if (pipeline.isDue()) {
+ *     pipeline.runDue(Duration.ofMinutes(8));
+ * }
  * }</pre>
  *
  * <p>A run starts no batch after its time limit, but finishes the one that it has started, so leave time for that. The
@@ -53,15 +52,13 @@ import org.slf4j.LoggerFactory;
 public final class Pipeline implements AutoCloseable {
     private static final String SET_ON_AZURE = "WEBSITE_SITE_NAME";
 
-    private final CurrentRuntime current;
+    private final HostedPipeline hosted;
     private final Clock clock;
     private volatile boolean closed;
 
-    private Pipeline(Path file, Environment environment, ClassLoader userCode) {
-        this.current = new CurrentRuntime(() -> open(file, environment, userCode));
-        this.clock = environment.clock();
-        // A mistake in the file is reported now, and not by the first run.
-        current.use().close();
+    private Pipeline(HostedPipeline hosted, Clock clock) {
+        this.hosted = hosted;
+        this.clock = clock;
     }
 
     /**
@@ -78,7 +75,7 @@ public final class Pipeline implements AutoCloseable {
         return new Builder(file);
     }
 
-    private static PipelineRuntime open(Path file, Environment environment, ClassLoader userCode) {
+    private static PipelineSpec read(Path file, Environment environment, ClassLoader userCode) {
         PipelineSpec spec = PipelineFile.read(file, environment.settings(), userCode);
         if (environment.settings().get(SET_ON_AZURE).isPresent()
                 && !spec.storage().matches("(abfss?|https?)://.*")) {
@@ -87,42 +84,45 @@ public final class Pipeline implements AutoCloseable {
                             "storage",
                             "a function app's disk does not last, so the tables would be lost. Give an abfss:// address");
         }
-        return new PipelineRuntime(spec, environment);
+        return spec;
     }
 
     /**
      * Commits a trigger's events to each table that reads their event hub directly. Events that a table already has are
-     * left out, so a batch may be handed in any number of times. This does not wait for a run on another thread.
+     * left out, so a batch may be handed in any number of times. The call may wait briefly for the batches of other
+     * partitions, so that they share a commit.
+     *
+     * <p>It then runs the tables that follow and have no trigger of their own, for up to 30 seconds, unless the setting
+     * {@code SILT_FRESHNESS} lets them wait for the next batch. A failure of those is logged as an error and not
+     * thrown, since the events are safe.
      *
      * @param eventHub the hub's name, as in the pipeline file
-     * @return whether any event was new
      * @throws SiltException if no table reads the hub, or one could not take the events. Let this fail the invocation,
      *     so that the host's retry policy delivers them again.
      */
-    public boolean ingest(String eventHub, EventHubBatch batch) {
-        return using(
-                runtime -> runtime.executor().ingest(eventHub, batch.namespace(), batch.partition(), batch.events()));
+    public void ingest(String eventHub, EventHubBatch batch) {
+        hosted.deliver(eventHub, new Delivery(batch.namespace(), batch.partition(), batch.events()), () -> closed);
     }
 
     /**
-     * Runs the tables that stream from an event hub's table, directly or not, and have no trigger of their own, until
-     * they have nothing to do. Call it after {@link #ingest} to keep them fresh. If another thread is running tables,
-     * this returns at once.
+     * Whether {@link #runDue} may have something to do. While deliveries keep the tables fresh, or the hub is silent,
+     * this is false, and costs two small reads. It errs towards true, and is true at least once an hour.
      */
-    public void runDownstream(Duration timeLimit) {
-        try (Shared.Use<PipelineRuntime> runtime = current.use()) {
-            runtime.get().executor().runDownstream(after(timeLimit));
+    public boolean isDue() {
+        if (closed) {
+            throw new IllegalStateException("The pipeline is closed.");
         }
+        return hosted.isDue();
     }
 
     /**
      * Runs, once, each table whose trigger is due, and then the maintenance that is due, such as compaction. This also
-     * reads files and Kafka, and fetches the events that a trigger never delivered. Call it about once a minute.
+     * reads files and Kafka, and fetches the events that a trigger never delivered.
      *
      * @return whether any table had something to do
      */
     public boolean runDue(Duration timeLimit) {
-        return using(runtime -> runtime.executor().runDueAndMaintain(after(timeLimit)));
+        return hosted.runDue(after(timeLimit));
     }
 
     /**
@@ -132,18 +132,18 @@ public final class Pipeline implements AutoCloseable {
      * @return false if the run was stopped first, by the time limit or by {@link #close}
      */
     public boolean runAvailableNow(Duration timeLimit) {
-        return using(runtime -> runtime.executor().runAvailableNow(after(timeLimit)));
+        return hosted.using(runtime -> runtime.executor().runAvailableNow(after(timeLimit)));
     }
 
     /** Where each table stands, each after those that it reads. This writes nothing, and does not wait for a run. */
     public List<TableStatus> status() {
-        return using(runtime ->
+        return hosted.using(runtime ->
                 runtime.monitor().status().stream().map(TableStatus::new).toList());
     }
 
     /** The HTML page that {@code silt report} writes. It shows quarantined rows, so guard it as you guard the tables. */
     public String report() {
-        return using(runtime -> ReportPage.of(runtime.monitor().inspect(Inspection.Depth.REPORT)));
+        return hosted.using(runtime -> ReportPage.of(runtime.monitor().inspect(Inspection.Depth.REPORT)));
     }
 
     /**
@@ -153,18 +153,12 @@ public final class Pipeline implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        current.close();
-    }
-
-    private <T> T using(Function<PipelineRuntime, T> work) {
-        try (Shared.Use<PipelineRuntime> runtime = current.use()) {
-            return work.apply(runtime.get());
-        }
+        hosted.close();
     }
 
     private BooleanSupplier after(Duration timeLimit) {
-        Instant start = clock.instant();
-        return () -> closed || Duration.between(start, clock.instant()).compareTo(timeLimit) > 0;
+        BooleanSupplier over = Clocks.after(timeLimit, clock);
+        return () -> closed || over.getAsBoolean();
     }
 
     /** Says how a pipeline file is loaded. Not thread-safe. */
@@ -173,6 +167,7 @@ public final class Pipeline implements AutoCloseable {
         private final List<Consumer<StreamingQueryProgress>> listeners = new ArrayList<>();
         private Map<String, String> settings = System.getenv();
         private Clock clock = Clock.systemUTC();
+        private @Nullable String triggerHub;
         private ClassLoader classLoader =
                 requireNonNullElse(Thread.currentThread().getContextClassLoader(), Pipeline.class.getClassLoader());
 
@@ -183,6 +178,15 @@ public final class Pipeline implements AutoCloseable {
         /** Takes connections, {@code SILT_} settings and the file's variables from here, and not from the environment. */
         public Builder settings(Map<String, String> settings) {
             this.settings = Map.copyOf(settings);
+            return this;
+        }
+
+        /**
+         * Names the event hub whose trigger calls {@link Pipeline#ingest}. {@link Pipeline#runDue} then reads only the
+         * partitions where the trigger has stalled, and {@link Pipeline#isDue} is false while it has not.
+         */
+        public Builder triggeredBy(String eventHub) {
+            this.triggerHub = requireNonNull(eventHub);
             return this;
         }
 
@@ -208,7 +212,8 @@ public final class Pipeline implements AutoCloseable {
         }
 
         /**
-         * Reads and checks the file. This writes nothing.
+         * Reads the file and checks its keys. This writes nothing. The tables' SQL and sources are checked by the first
+         * call that runs or reads them, which {@link Pipeline#isDue} does not.
          *
          * @throws InvalidPipelineException if the file has a mistake. On Azure, where the setting {@code
          *     WEBSITE_SITE_NAME} is present, a local folder as the storage is one, since an app's disk does not last.
@@ -218,7 +223,14 @@ public final class Pipeline implements AutoCloseable {
             Environment environment = Environment.of(new Settings(settings))
                     .withClock(clock)
                     .withListener(batch -> all.forEach(listener -> tell(listener, batch)));
-            return new Pipeline(file, environment, classLoader);
+            ClassLoader userCode = classLoader;
+            return new Pipeline(
+                    new HostedPipeline(
+                            () -> read(file, environment, userCode),
+                            PipelineFile.digest(file),
+                            triggerHub,
+                            environment),
+                    clock);
         }
 
         private static void tell(Consumer<StreamingQueryProgress> listener, BatchProgress batch) {

@@ -55,9 +55,8 @@ class PipelineTest {
                     .allSatisfy(table -> assertThat(table.version()).isEmpty());
             assertThat(folder.resolve("lake")).doesNotExist();
 
-            assertThat(pipeline.ingest("hub", batch)).isTrue();
-            assertThat(pipeline.ingest("hub", batch)).isFalse();
-            pipeline.runDownstream(NO_LIMIT);
+            pipeline.ingest("hub", batch);
+            pipeline.ingest("hub", batch);
 
             assertThat(heard)
                     .extracting(
@@ -93,7 +92,10 @@ class PipelineTest {
 
     @Test
     void mistakesAreReportedAtOnce() {
-        assertThatThrownBy(() -> file("t: {from: t}").load())
+        assertThatThrownBy(() -> file("t: {form: t}").load())
+                .isInstanceOf(InvalidPipelineException.class)
+                .hasMessageContaining("pipeline.yaml");
+        assertThatThrownBy(() -> file("t: {from: t}").load().runDue(NO_LIMIT))
                 .isInstanceOf(InvalidPipelineException.class)
                 .hasMessageContaining("pipeline.yaml");
         assertThatThrownBy(() -> EventHubBatch.builder()

@@ -7,7 +7,6 @@ import com.microsoft.azure.functions.annotation.EventHubTrigger;
 import com.microsoft.azure.functions.annotation.ExponentialBackoffRetry;
 import com.microsoft.azure.functions.annotation.FunctionName;
 import com.microsoft.azure.functions.annotation.TimerTrigger;
-import io.silt.SiltException;
 import io.silt.stream.EventHubBatch;
 import io.silt.stream.Pipeline;
 import java.nio.file.Path;
@@ -35,7 +34,9 @@ public final class OrderFunctions {
     // Not a static initializer, whose failure would last until the process ends.
     private static synchronized Pipeline sharedPipeline() {
         if (shared == null) {
-            shared = Pipeline.load(Path.of(System.getenv("ORDERS_PIPELINE")));
+            shared = Pipeline.builder(Path.of(System.getenv("ORDERS_PIPELINE")))
+                    .triggeredBy(HUB)
+                    .load();
         }
         return shared;
     }
@@ -56,8 +57,7 @@ public final class OrderFunctions {
             @BindingName("EnqueuedTimeUtcArray") String[] enqueuedTimes,
             @BindingName("PropertiesArray") String properties,
             @BindingName("SystemPropertiesArray") String systemProperties,
-            @BindingName("PartitionContext") String partitionContext,
-            ExecutionContext context) {
+            @BindingName("PartitionContext") String partitionContext) {
         EventHubBatch batch = EventHubBatch.builder()
                 .bodies(bodies)
                 .sequenceNumbers(sequenceNumbers)
@@ -66,21 +66,16 @@ public final class OrderFunctions {
                 .systemProperties(systemProperties)
                 .partitionContext(partitionContext)
                 .build();
-        if (pipeline.ingest(HUB, batch)) {
-            try {
-                pipeline.runDownstream(Duration.ofSeconds(30));
-            } catch (SiltException e) {
-                // The events are committed, so the host need not deliver them again. The timer tries these tables
-                // again.
-                context.getLogger().severe(e.getMessage());
-            }
-        }
+        pipeline.ingest(HUB, batch);
     }
 
     /** Runs scheduled tables and maintenance, and fetches what the trigger never delivered. */
     @FunctionName("ordersTimer")
     public void ordersTimer(
             @TimerTrigger(name = "timer", schedule = "0 * * * * *") String timer, ExecutionContext context) {
+        if (!pipeline.isDue()) {
+            return;
+        }
         try {
             // Keep this well below the app's functionTimeout.
             pipeline.runDue(Duration.ofMinutes(3));

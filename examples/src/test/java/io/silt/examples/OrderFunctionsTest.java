@@ -52,8 +52,7 @@ class OrderFunctionsTest {
                         new String[] {TIME.toString()},
                         "[{}]",
                         "[{}]",
-                        "{\"PartitionId\": \"0\"}",
-                        new Invocation());
+                        "{\"PartitionId\": \"0\"}");
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.silt.stream.Pipeline;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,9 @@ final class App {
     static final String TRIGGER_GROUP = "EVENT_HUB_TRIGGER_GROUP";
     static final String CONNECTION = "EventHub";
     static final String PIPELINE = "SILT_PIPELINE";
+
+    private static final List<String> TRIGGER_DISABLED =
+            List.of("AzureWebJobs.ingest.Disabled", "AzureWebJobs_ingest_Disabled");
 
     private static @Nullable App shared;
 
@@ -29,12 +33,19 @@ final class App {
 
     App(Path folder, Map<String, String> settings, Clock clock) {
         this.settings = settings;
-        this.pipeline = Pipeline.builder(folder.resolve(setting(PIPELINE).orElse("pipeline.yaml")))
+        Pipeline.Builder builder = Pipeline.builder(
+                        folder.resolve(setting(PIPELINE).orElse("pipeline.yaml")))
                 .settings(settings)
                 .classLoader(App.class.getClassLoader())
                 .clock(clock)
-                .onProgress(InvocationLog::progress)
-                .load();
+                .onProgress(InvocationLog::progress);
+        if (TRIGGER_DISABLED.stream()
+                .noneMatch(name -> setting(name)
+                        .filter(value -> value.matches("(?i)true|1"))
+                        .isPresent())) {
+            setting(HUB_NAME).ifPresent(builder::triggeredBy);
+        }
+        this.pipeline = builder.load();
     }
 
     /** This instance's app. A failure to load it is not remembered, so the next invocation tries again. */

@@ -7,15 +7,11 @@ import com.microsoft.azure.functions.annotation.EventHubTrigger;
 import com.microsoft.azure.functions.annotation.ExponentialBackoffRetry;
 import com.microsoft.azure.functions.annotation.FunctionName;
 import io.silt.stream.EventHubBatch;
-import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 
 /** Commits a batch of one partition to Bronze, and then runs the tables that follow. */
 public final class IngestFunction {
-    // The partition waits meanwhile, so this is short; tick takes up what is left.
-    private static final Duration DOWNSTREAM_BUDGET = Duration.ofSeconds(30);
-
     private final Supplier<App> app;
 
     public IngestFunction() {
@@ -49,22 +45,21 @@ public final class IngestFunction {
             @BindingName("PartitionContext") String partitionContext,
             ExecutionContext context) {
         try (InvocationLog log = new InvocationLog(context)) {
-            App running = log.failing(app);
-            boolean anyNew = log.failing(() -> running.pipeline()
-                    .ingest(
-                            running.hubName(),
-                            EventHubBatch.builder()
-                                    .bodies(bodies)
-                                    .sequenceNumbers(sequenceNumbers)
-                                    .enqueuedTimes(enqueuedTimes)
-                                    .properties(properties)
-                                    .systemProperties(systemProperties)
-                                    .partitionContext(partitionContext)
-                                    .build()));
-            // A repeat runs nothing, so that a crash further down cannot loop with the host's retry.
-            if (anyNew) {
-                log.tolerating(() -> running.pipeline().runDownstream(DOWNSTREAM_BUDGET));
-            }
+            log.failing(() -> {
+                App running = app.get();
+                running.pipeline()
+                        .ingest(
+                                running.hubName(),
+                                EventHubBatch.builder()
+                                        .bodies(bodies)
+                                        .sequenceNumbers(sequenceNumbers)
+                                        .enqueuedTimes(enqueuedTimes)
+                                        .properties(properties)
+                                        .systemProperties(systemProperties)
+                                        .partitionContext(partitionContext)
+                                        .build());
+                return true;
+            });
         }
     }
 }

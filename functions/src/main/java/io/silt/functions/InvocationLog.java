@@ -88,6 +88,11 @@ final class InvocationLog implements AutoCloseable {
         logger.info(table.json());
     }
 
+    /** Shows the alerts that the timer still runs. */
+    void nothingDue() {
+        logger.info("{\"event\":\"silt.status\",\"due\":false}");
+    }
+
     /** Runs work whose failure fails the invocation. */
     <T> T failing(Supplier<T> work) {
         try {
@@ -95,15 +100,6 @@ final class InvocationLog implements AutoCloseable {
         } catch (RuntimeException e) {
             // Without its causes, which the host would log as they are.
             throw new SiltException(failure(e));
-        }
-    }
-
-    /** Runs work whose failure is only logged. */
-    void tolerating(Runnable work) {
-        try {
-            work.run();
-        } catch (RuntimeException | LinkageError | OutOfMemoryError | StackOverflowError e) {
-            failure(e);
         }
     }
 

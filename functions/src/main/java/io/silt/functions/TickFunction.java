@@ -7,7 +7,7 @@ import io.silt.stream.Pipeline;
 import java.time.Duration;
 import java.util.function.Supplier;
 
-/** Does what no event brings about: scheduled tables, leftovers, pulled sources, and a hub's lost tail. */
+/** The watchdog. It does what no event brings about: scheduled tables, leftovers, pulled sources, and stalled partitions. */
 public final class TickFunction {
     /** Leaves a batch time to finish within host.json's functionTimeout, past which the host kills the whole worker. */
     static final Duration BUDGET = Duration.ofMinutes(8);
@@ -26,6 +26,10 @@ public final class TickFunction {
     public void tick(@TimerTrigger(name = "timer", schedule = "0 * * * * *") String timer, ExecutionContext context) {
         try (InvocationLog log = new InvocationLog(context)) {
             Pipeline pipeline = log.failing(app).pipeline();
+            if (!log.failing(pipeline::isDue)) {
+                log.nothingDue();
+                return;
+            }
             try {
                 log.failing(() -> pipeline.runDue(BUDGET));
             } finally {

@@ -2,11 +2,15 @@ package io.silt.functions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.silt.internal.pipeline.Freshness;
+import io.silt.internal.pipeline.Settings;
 import io.silt.internal.storage.azure.BlobAccounts;
 import io.silt.internal.util.Threads;
 import io.silt.testkit.Azurite;
 import io.silt.testkit.FixtureHub;
 import io.silt.testkit.FlakyProxy;
+import io.silt.testkit.FunctionsHost;
+import io.silt.testkit.FunctionsWorker;
 import io.silt.testkit.TriggerEvent;
 import java.io.File;
 import java.io.IOException;
@@ -54,7 +58,7 @@ class ChaosIT {
 
     private final Lake lake = new Lake();
     private final FixtureHub hub = new FixtureHub("telemetry", PARTITIONS);
-    private final Map<Integer, Host> workers = new ConcurrentHashMap<>();
+    private final Map<Integer, FunctionsHost> workers = new ConcurrentHashMap<>();
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final AtomicLong sent = new AtomicLong();
     private final AtomicLong slowestMillis = new AtomicLong();
@@ -65,7 +69,7 @@ class ChaosIT {
     @AfterEach
     void stop() {
         threads.shutdownNow();
-        workers.values().forEach(Host::close);
+        workers.values().forEach(FunctionsHost::close);
         hub.close();
     }
 
@@ -77,6 +81,8 @@ class ChaosIT {
         try (FlakyProxy proxy = new FlakyProxy(Azurite.shared(), 0.01, SEED)) {
             Azurite flaky = Azurite.shared().through(proxy.port());
             settings.putAll(lake.settings);
+            // So that a partition soon counts as stalled.
+            settings.put(Freshness.SETTING, "1");
             settings.put(BlobAccounts.CONNECTION_STRING, flaky.connectionString());
             settings.compute(
                     "SILT_STORAGE", (name, url) -> url.replace(Azurite.shared().endpoint(), flaky.endpoint()));
@@ -88,10 +94,8 @@ class ChaosIT {
             int kills = killAndTickUntil(deliveries);
             deliveries.join();
             // Only a tick can find the batches that were skipped last.
-            untilItSucceeds(
-                    new Random(SEED),
-                    host -> host.invoke("tick", Map.of("", "{}")).join());
-
+            Threads.sleep(Freshness.of(new Settings(settings)).patience());
+            untilItSucceeds(new Random(SEED), FunctionsHost::tick);
             System.out.println(
                     "Chaos: %s events, %s kills, %s throttled, %s lost replies, %s failed invocations, slowest delivery %s ms, temporary files %s MB"
                             .formatted(
@@ -118,7 +122,7 @@ class ChaosIT {
                 .hasSize(PARTITIONS)
                 .containsOnly("%1$s %1$s %1$s %1$s".formatted(EVENTS / PARTITIONS));
 
-        workers.values().forEach(Host::close);
+        workers.values().forEach(FunctionsHost::close);
         lake.drain();
         assertThat(
                         lake.query(
@@ -128,8 +132,8 @@ class ChaosIT {
     }
 
     private void replaceWorker(int slot) {
-        Optional.ofNullable(workers.get(slot)).ifPresent(Host::close);
-        workers.put(slot, new Host(Host.APP, settings, folder.resolve("worker" + slot)));
+        Optional.ofNullable(workers.get(slot)).ifPresent(FunctionsHost::close);
+        workers.put(slot, new FunctionsHost(FunctionsHost.APP, settings, folder.resolve("worker" + slot)));
     }
 
     private int killAndTickUntil(CompletableFuture<Void> deliveries) {
@@ -174,7 +178,7 @@ class ChaosIT {
             }
             List<TriggerEvent> batch =
                     hub.events(partition, dice < 3 ? Math.max(0, from - random.nextInt(MAX_BATCH)) : from, until);
-            Host other = workers.get(random.nextInt(WORKERS));
+            FunctionsHost other = workers.get(random.nextInt(WORKERS));
             CompletableFuture<Void> twin =
                     CompletableFuture.runAsync(() -> note(dice == 3 ? other.deliver(partition, batch) : null), threads);
             long start = System.nanoTime();
@@ -198,9 +202,9 @@ class ChaosIT {
                         random.nextInt(40)));
     }
 
-    private void untilItSucceeds(Random random, Function<Host, Worker.Outcome> invocation) {
+    private void untilItSucceeds(Random random, Function<FunctionsHost, FunctionsWorker.Outcome> invocation) {
         for (int tries = 0; tries < 100; tries++) {
-            Worker.Outcome outcome = invocation.apply(workers.get(random.nextInt(WORKERS)));
+            FunctionsWorker.Outcome outcome = invocation.apply(workers.get(random.nextInt(WORKERS)));
             note(outcome);
             if (outcome.failure() == null) {
                 return;
@@ -210,7 +214,7 @@ class ChaosIT {
         throw new AssertionError("An invocation keeps failing: " + Set.copyOf(failures));
     }
 
-    private void note(Worker.Outcome outcome) {
+    private void note(FunctionsWorker.Outcome outcome) {
         if (outcome != null) {
             Stream.concat(
                             Stream.ofNullable(outcome.failure()),

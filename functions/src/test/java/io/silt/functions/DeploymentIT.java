@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.checkpoint.BatchHistory;
+import io.silt.internal.pipeline.Freshness;
 import io.silt.internal.pipeline.Settings;
 import io.silt.internal.pipeline.yaml.PipelineFile;
 import io.silt.internal.status.TableStatus;
 import io.silt.internal.storage.azure.BlobAccounts;
 import io.silt.internal.util.Json;
+import io.silt.testkit.FunctionsHost;
 import io.silt.testkit.TriggerEvent;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -59,7 +61,7 @@ class DeploymentIT {
     }
 
     private static List<JsonNode> bindings() {
-        return files(Host.APP).stream()
+        return files(FunctionsHost.APP).stream()
                 .map(folder -> folder.resolve("function.json"))
                 .filter(Files::exists)
                 .flatMap(file -> Json.parse(text(file)).path("bindings").valueStream())
@@ -68,7 +70,7 @@ class DeploymentIT {
 
     /** The settings that the staged bindings and pipeline file name. */
     private static Set<String> namedSettings() {
-        Set<String> names = new TreeSet<>(matches("\\$\\{(\\w+)", text(Host.APP.resolve("pipeline.yaml"))));
+        Set<String> names = new TreeSet<>(matches("\\$\\{(\\w+)", text(FunctionsHost.APP.resolve("pipeline.yaml"))));
         bindings().forEach(binding -> names.addAll(matches("%(\\w+)%", binding.toString())));
         assertThat(names).contains(App.HUB_NAME, App.TRIGGER_GROUP);
         return names;
@@ -102,7 +104,7 @@ class DeploymentIT {
     void theSampleSettingsOpenThePipelinesStorageWithoutAnIdentity() {
         Map<String, String> settings = localSettings();
         String storage = PipelineFile.read(
-                        Host.APP.resolve("pipeline.yaml"), new Settings(settings), App.class.getClassLoader())
+                        FunctionsHost.APP.resolve("pipeline.yaml"), new Settings(settings), App.class.getClassLoader())
                 .storage();
         BlobAccounts accounts = new BlobAccounts(settings.get(BlobAccounts.CONNECTION_STRING), () -> {
             throw new AssertionError("asked for an identity");
@@ -124,18 +126,27 @@ class DeploymentIT {
 
     @Test
     void theHostBatchesEventsWithinItsLimits() {
-        JsonNode hubs = Json.parse(text(Host.APP.resolve("host.json"))).at("/extensions/eventHubs");
+        JsonNode hubs = Json.parse(text(FunctionsHost.APP.resolve("host.json"))).at("/extensions/eventHubs");
         int largest = hubs.path("maxEventBatchSize").asInt();
         // With a minimum of 1 the host ignores maxWaitTime.
         assertThat(hubs.path("minEventBatchSize").asInt()).isBetween(2, largest);
         assertThat(hubs.path("prefetchCount").asInt()).isGreaterThanOrEqualTo(largest);
         assertThat(LocalTime.parse(hubs.path("maxWaitTime").asText())).isBeforeOrEqualTo(LocalTime.of(0, 10));
+        assertThat(Duration.between(
+                        LocalTime.MIDNIGHT,
+                        LocalTime.parse(hubs.path("maxWaitTime").asText())))
+                .isEqualTo(Freshness.of(new Settings(Map.of())).period());
+        // Events since the host's last checkpoint count as a backlog, and must not start a second instance on 32
+        // partitions.
+        assertThat(hubs.path("targetUnprocessedEventThreshold").asInt())
+                .isGreaterThan(
+                        32 * largest * hubs.path("batchCheckpointFrequency").asInt());
         assertThat(hubs.at("/initialOffsetOptions/type").asText()).isEqualTo("fromStart");
     }
 
     @Test
     void aTickStopsBeforeTheHostTimesItOut() {
-        String timeout = Json.parse(text(Host.APP.resolve("host.json")))
+        String timeout = Json.parse(text(FunctionsHost.APP.resolve("host.json")))
                 .path("functionTimeout")
                 .asText();
         assertThat(Duration.between(LocalTime.MIDNIGHT, LocalTime.parse(timeout)))
@@ -144,10 +155,16 @@ class DeploymentIT {
 
     @Test
     void theHostKeepsEveryLineThatTheAlertsCount() {
-        JsonNode logging = Json.parse(text(Host.APP.resolve("host.json"))).path("logging");
+        JsonNode logging =
+                Json.parse(text(FunctionsHost.APP.resolve("host.json"))).path("logging");
         assertThat(logging.at("/applicationInsights/samplingSettings/isEnabled").asText())
                 .isEqualTo("false");
-        assertThat(logging.at("/logLevel/default").asText()).isEqualTo("Information");
+        assertThat(logging.at("/logLevel/default").asText()).isEqualTo("Warning");
+        assertThat(List.of("ingest", "tick", "run"))
+                .allSatisfy(function -> assertThat(logging.path("logLevel")
+                                .path("Function." + function + ".User")
+                                .asText())
+                        .isEqualTo("Information"));
     }
 
     @Test
@@ -174,7 +191,7 @@ class DeploymentIT {
         List<String> log = new ArrayList<>();
         Lake lake = new Lake();
         lake.settings.put(App.CONNECTION, "malformed");
-        try (Host host = new Host(Host.APP, lake.settings, folder.resolve("tmp"))) {
+        try (FunctionsHost host = new FunctionsHost(FunctionsHost.APP, lake.settings, folder.resolve("tmp"))) {
             for (int sequence : List.of(0, 2)) {
                 TriggerEvent event = new TriggerEvent(sequence, Lake.START, Lake.reading("a", 1, Lake.START, 20), null);
                 log.addAll(host.deliver(0, List.of(event)).log());
@@ -219,6 +236,7 @@ class DeploymentIT {
                     .forEach(key -> expected.add("AzureWebJobsStorage__" + key));
             expected.addAll(List.of(
                     "AZURE_CLIENT_ID",
+                    Freshness.SETTING,
                     "APPLICATIONINSIGHTS_CONNECTION_STRING",
                     "APPLICATIONINSIGHTS_AUTHENTICATION_STRING"));
             // The settings compile to one expression, in which only their names are capitalised words.
@@ -231,7 +249,8 @@ class DeploymentIT {
         void sizesBatchesForLargeEventsOnlyWhenAskedTo() {
             assertThat(template.at("/parameters/eventKilobytes/defaultValue").asInt(-1))
                     .isZero();
-            JsonNode hubs = Json.parse(text(Host.APP.resolve("host.json"))).at("/extensions/eventHubs");
+            JsonNode hubs =
+                    Json.parse(text(FunctionsHost.APP.resolve("host.json"))).at("/extensions/eventHubs");
             assertThat(matches("AzureFunctionsJobHost__extensions__eventHubs__(\\w+)", template.toString()))
                     .contains("maxEventBatchSize", "minEventBatchSize", "prefetchCount")
                     .allMatch(hubs::has);
@@ -291,6 +310,33 @@ class DeploymentIT {
         }
 
         @Test
+        void grantsTheOperatorWhatTheCommandsNeed() {
+            assertThat(resources("Microsoft.Authorization/roleAssignments"))
+                    .filteredOn(grant ->
+                            grant.at("/properties/principalId").asText().contains("operatorId"))
+                    .extracting(grant -> matches(
+                                    "\\.(\\w+)\\)]",
+                                    grant.at("/properties/roleDefinitionId").asText())
+                            .get(0))
+                    .containsExactlyInAnyOrder(
+                            "eventHubsDataSender", "eventHubsDataReceiver", "storageBlobDataContributor");
+        }
+
+        @Test
+        void derivesTheTriggersWaitFromTheFreshnessAndKeepsNoInstanceUnlessAsked() {
+            assertThat(Duration.ofSeconds(
+                            template.at("/parameters/freshness/defaultValue").asInt()))
+                    .isEqualTo(Freshness.of(new Settings(Map.of())).target());
+            assertThat(template.findValue("waitSettings").asText())
+                    .contains("parameters('freshness')", "eventHubs__maxWaitTime");
+            assertThat(template.at("/parameters/alwaysReady/defaultValue").asText())
+                    .isEqualTo("false");
+            assertThat(values("Microsoft.Web/sites", "/properties/functionAppConfig/scaleAndConcurrency/alwaysReady")
+                            .get(0))
+                    .contains("parameters('alwaysReady')", "function:ingest");
+        }
+
+        @Test
         void grantsRolesOnFurtherHubsOnlyWhereTheyAreListed() {
             Map.of("mayRead", "readHubIds", "mayPublish", "publishHubIds").forEach((flag, list) -> {
                 assertThat(template.at("/parameters/" + list + "/defaultValue")).hasToString("[]");
@@ -328,7 +374,7 @@ class DeploymentIT {
                             values("Microsoft.Web/sites", "/tags").get(0)))
                     .hasSize(1)
                     .isEqualTo(matches("services:\\s+(\\w+):", project));
-            assertThat(project).contains("dist: functions/target/azure-functions/" + Host.APP.getFileName());
+            assertThat(project).contains("dist: functions/target/azure-functions/" + FunctionsHost.APP.getFileName());
         }
     }
 }

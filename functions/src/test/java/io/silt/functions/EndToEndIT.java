@@ -8,6 +8,8 @@ import com.azure.messaging.eventhubs.EventHubProducerClient;
 import com.azure.messaging.eventhubs.models.SendOptions;
 import io.silt.internal.runtime.PipelineRuntime;
 import io.silt.testkit.FixtureHub;
+import io.silt.testkit.FunctionsHost;
+import io.silt.testkit.FunctionsWorker;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -40,7 +42,7 @@ class EndToEndIT {
     @CsvSource({"true, false", "false, true", "true, true"})
     void goldIsRightByPullByTriggerAndByBothAtOnce(boolean pull, boolean trigger) throws IOException {
         Path app = folder.resolve("app");
-        FileUtils.copyDirectory(Host.APP.toFile(), app.toFile());
+        FileUtils.copyDirectory(FunctionsHost.APP.toFile(), app.toFile());
         // Root ignores permissions, so the files are compared as well.
         Map<File, Long> deployed = filesIn(app);
         assertThat(app.toFile().setReadOnly()).isTrue();
@@ -50,7 +52,7 @@ class EndToEndIT {
                         .connectionString(hub.connectionString(), "telemetry")
                         .buildProducerClient()) {
             lake.settings.put(App.CONNECTION, hub.connectionString());
-            try (Host host = new Host(app, lake.settings, folder.resolve("tmp"));
+            try (FunctionsHost host = new FunctionsHost(app, lake.settings, folder.resolve("tmp"));
                     PipelineRuntime puller = lake.open()) {
                 for (int round = 0; round < ROUNDS; round++) {
                     produce(producer, round);
@@ -66,7 +68,7 @@ class EndToEndIT {
                     assertThat(pulled.join()).isEqualTo(pull);
                 }
                 if (trigger) {
-                    Worker.Outcome tick = host.invoke("tick", Map.of("", "{}")).join();
+                    FunctionsWorker.Outcome tick = host.tick();
                     assertThat(tick.failure()).isNull();
                     assertThat(tick.log())
                             .filteredOn(line -> line.contains("silt.status"))

@@ -8,6 +8,7 @@ import static org.mockito.Mockito.RETURNS_DEEP_STUBS;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.never;
 import static org.mockito.Mockito.verify;
+import static org.mockito.Mockito.when;
 
 import com.microsoft.azure.functions.ExecutionContext;
 import com.microsoft.azure.functions.annotation.ExponentialBackoffRetry;
@@ -17,6 +18,8 @@ import io.silt.testkit.FixtureHub;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -42,6 +45,8 @@ class InvocationsTest {
     Path folder;
 
     private final ExecutionContext context = invocation();
+    private final Clock clock = mock(Clock.class);
+    private int ticks;
 
     private static ExecutionContext invocation() {
         return mock(ExecutionContext.class, RETURNS_DEEP_STUBS);
@@ -53,7 +58,14 @@ class InvocationsTest {
                 "{storage: lake, tables: {bronze: {from: {eventHubs: {name: telemetry, failOnDataLoss: false}}}}}");
         Map<String, String> settings = new HashMap<>(more);
         settings.put(App.HUB_NAME, "telemetry");
-        return new App(folder, settings);
+        when(clock.instant()).thenAnswer(call -> Instant.now().plus(Duration.ofMinutes(5L * ticks)));
+        return new App(folder, settings, clock);
+    }
+
+    /** Late enough that a silent trigger counts as stalled. */
+    private void tick(App app, ExecutionContext invocation) {
+        ticks++;
+        new TickFunction(() -> app).tick("", invocation);
     }
 
     private void deliver(App app, long sequence, String properties, String partition) {
@@ -141,16 +153,17 @@ class InvocationsTest {
             App app = app(Map.of(App.CONNECTION, hub.connectionString()));
             try (Pipeline pipeline = app.pipeline()) {
                 hub.append(0, TIME, new byte[0]);
-                new TickFunction(() -> app).tick("", context);
+                tick(app, context);
+                tick(app, context);
                 hub.append(0, TIME, new byte[0]);
                 hub.expireBefore(0, 2);
                 ExecutionContext second = invocation();
-                new TickFunction(() -> app).tick("", second);
+                tick(app, second);
                 verify(second.getLogger())
                         .warning(contains("{\"event\":\"silt.warning\",\"message\":\"Events 1 to 1 of partition 0"));
                 hub.recreate(TIME.plusSeconds(60));
                 ExecutionContext third = invocation();
-                new TickFunction(() -> app).tick("", third);
+                tick(app, third);
                 verify(third.getLogger()).warning(contains("was created anew"));
                 assertThat(pipeline.status().get(0).rows()).isEqualTo(1);
             }
@@ -163,14 +176,14 @@ class InvocationsTest {
         org.slf4j.Logger engine = LoggerFactory.getLogger("io.silt.internal.any");
         try {
             try (InvocationLog log = new InvocationLog(context)) {
-                log.tolerating(() -> CompletableFuture.runAsync(() -> engine.info("routine"), pool)
+                log.failing(() -> CompletableFuture.runAsync(() -> engine.info("routine"), pool)
                         .join());
             }
             CompletableFuture.runAsync(() -> engine.warn("between {}", "SharedAccessKey=hunter2"), pool)
                     .join();
             ExecutionContext later = invocation();
             try (InvocationLog log = new InvocationLog(later)) {
-                log.tolerating(() -> CompletableFuture.runAsync(
+                log.failing(() -> CompletableFuture.runAsync(
                                 () -> engine.error("during", new IllegalStateException("why")), pool)
                         .join());
             }

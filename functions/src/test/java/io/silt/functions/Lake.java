@@ -11,6 +11,7 @@ import io.silt.internal.sql.JavaValues;
 import io.silt.internal.storage.azure.BlobAccounts;
 import io.silt.internal.util.Json;
 import io.silt.testkit.Azurite;
+import io.silt.testkit.FunctionsHost;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,7 +53,7 @@ final class Lake {
 
     PipelineRuntime open() {
         return PipelineRuntime.open(
-                Host.APP.resolve(settings.getOrDefault(App.PIPELINE, "pipeline.yaml")),
+                FunctionsHost.APP.resolve(settings.getOrDefault(App.PIPELINE, "pipeline.yaml")),
                 Environment.of(new Settings(settings)),
                 getClass().getClassLoader());
     }

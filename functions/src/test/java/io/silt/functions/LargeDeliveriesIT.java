@@ -3,6 +3,8 @@ package io.silt.functions;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.silt.testkit.FunctionsHost;
+import io.silt.testkit.FunctionsWorker;
 import io.silt.testkit.TriggerEvent;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -56,13 +58,13 @@ class LargeDeliveriesIT {
     private final Random random = new Random(1);
     private int sent;
 
-    private Host start() {
+    private FunctionsHost start() {
         lake.settings.put("JAVA_TOOL_OPTIONS", "-XX:ActiveProcessorCount=1");
-        return new Host(Host.APP, lake.settings, folder.resolve("tmp"));
+        return new FunctionsHost(FunctionsHost.APP, lake.settings, folder.resolve("tmp"));
     }
 
-    private void deliver(Host host, List<byte[]> bodies) {
-        Worker.Outcome outcome = host.deliver(
+    private void deliver(FunctionsHost host, List<byte[]> bodies) {
+        FunctionsWorker.Outcome outcome = host.deliver(
                 0,
                 bodies.stream()
                         .map(body -> new TriggerEvent(sent++, ENQUEUED, body, null))
@@ -90,7 +92,7 @@ class LargeDeliveriesIT {
 
     @Test
     void theDefaultPipelineTakesADeliveryOfLargeEvents() throws IOException {
-        try (Host host = start()) {
+        try (FunctionsHost host = start()) {
             deliver(
                     host,
                     IntStream.range(0, DELIVERY_EVENTS)
@@ -120,7 +122,7 @@ class LargeDeliveriesIT {
                 + EventShape.commas(
                         50, i -> record.formatted(Lake.START, categories.get(i % 3), "0".repeat(100), "x".repeat(100)))
                 + "]}";
-        try (Host host = start()) {
+        try (FunctionsHost host = start()) {
             deliver(host, Collections.nCopies(1000, envelope.getBytes(UTF_8)));
             assertResidentMemoryStayedLow("examples/logs");
         }
@@ -136,7 +138,7 @@ class LargeDeliveriesIT {
     void everyShapeReachesGold(EventShape shape) throws IOException {
         Path pipeline = Files.writeString(folder.resolve("pipeline.yaml"), PIPELINE.formatted(shape.parse()));
         lake.settings.put(App.PIPELINE, pipeline.toString());
-        try (Host host = start()) {
+        try (FunctionsHost host = start()) {
             for (long bytes = 0; bytes < SHAPE_BYTES && sent < SHAPE_EVENTS; ) {
                 List<byte[]> bodies = new ArrayList<>();
                 long until = Math.min(SHAPE_BYTES, bytes + DELIVERY_BYTES);

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.examples.AnomalyScore;
+import io.silt.testkit.FunctionsHost;
+import io.silt.testkit.FunctionsWorker;
 import io.silt.testkit.TriggerEvent;
 import java.io.File;
 import java.io.IOException;
@@ -40,25 +42,25 @@ class StagedAppIT {
 
     @Test
     void theTriggerIsBinaryBatchedAndRetriedForEver() {
-        JsonNode function = Host.function(Host.APP, "ingest");
+        JsonNode function = FunctionsHost.function(FunctionsHost.APP, "ingest");
         JsonNode trigger = function.at("/bindings/0");
         assertThat(trigger.path("type").asText()).isEqualTo("eventHubTrigger");
         assertThat(trigger.path("cardinality").asText()).isEqualToIgnoringCase("many");
         assertThat(trigger.path("dataType").asText()).isEqualTo("binary");
         assertThat(function.at("/retry/maxRetryCount").asInt()).isEqualTo(5);
-        assertThat(Host.APP.resolve("host.json")).content().contains("minEventBatchSize");
+        assertThat(FunctionsHost.APP.resolve("host.json")).content().contains("minEventBatchSize");
     }
 
     @Test
     void aUsersTransformRunsFromAJarInLib() throws IOException {
         Path app = folder.resolve("app");
-        FileUtils.copyDirectory(Host.APP.toFile(), app.toFile());
-        Files.copy(Host.codeOf(AnomalyScore.class), app.resolve("lib/user.jar"));
+        FileUtils.copyDirectory(FunctionsHost.APP.toFile(), app.toFile());
+        Files.copy(FunctionsHost.codeOf(AnomalyScore.class), app.resolve("lib/user.jar"));
         Files.writeString(
                 app.resolve("pipeline.yaml"),
                 Files.readString(app.resolve("pipeline.yaml"))
                         .replace("    dedup:", "    transform: io.silt.examples.AnomalyScore\n    dedup:"));
-        try (Host host = new Host(app, lake.settings, folder.resolve("tmp"))) {
+        try (FunctionsHost host = new FunctionsHost(app, lake.settings, folder.resolve("tmp"))) {
             assertThat(host.deliver(
                                     0,
                                     List.of(new TriggerEvent(
@@ -71,7 +73,8 @@ class StagedAppIT {
 
     @Test
     void theZipHasNoLocalSettingsAndNoClassTwice() throws IOException {
-        try (ZipFile zip = new ZipFile(Host.APP.resolve("../../silt-app.zip").toFile())) {
+        try (ZipFile zip =
+                new ZipFile(FunctionsHost.APP.resolve("../../silt-app.zip").toFile())) {
             assertThat(zip.stream().map(ZipEntry::getName))
                     .contains(
                             "host.json",
@@ -85,7 +88,7 @@ class StagedAppIT {
         }
         Map<String, String> owners = new HashMap<>();
         Set<String> clashes = new TreeSet<>();
-        for (File jar : FileUtils.listFiles(Host.APP.toFile(), new String[] {"jar"}, true)) {
+        for (File jar : FileUtils.listFiles(FunctionsHost.APP.toFile(), new String[] {"jar"}, true)) {
             try (ZipFile zip = new ZipFile(jar)) {
                 zip.stream()
                         .map(ZipEntry::getName)
@@ -126,12 +129,12 @@ class StagedAppIT {
     void twoInstancesDeliverTheSamePartitionsAtOnceAndEachEventLandsOnce() {
         Random random = new Random(1);
         ExecutorService threads = Executors.newCachedThreadPool();
-        try (Host first = new Host(Host.APP, lake.settings, folder.resolve("first"));
-                Host second = new Host(Host.APP, lake.settings, folder.resolve("second"))) {
+        try (FunctionsHost first = new FunctionsHost(FunctionsHost.APP, lake.settings, folder.resolve("first"));
+                FunctionsHost second = new FunctionsHost(FunctionsHost.APP, lake.settings, folder.resolve("second"))) {
             for (int reached = 0; reached < EVENTS; reached += 30) {
-                List<CompletableFuture<Worker.Outcome>> round = new ArrayList<>();
+                List<CompletableFuture<FunctionsWorker.Outcome>> round = new ArrayList<>();
                 for (int partition = 0; partition < PARTITIONS; partition++) {
-                    for (Host host : List.of(first, second)) {
+                    for (FunctionsHost host : List.of(first, second)) {
                         int id = partition;
                         // Each batch starts at or before the last one's end, and the two instances cut theirs
                         // differently.

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
+import io.silt.testkit.FunctionsHost;
+import io.silt.testkit.FunctionsWorker;
 import io.silt.testkit.TriggerEvent;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +27,7 @@ class StagedLibrariesIT {
 
     @Test
     void theAppHasNeitherKernelNorASecondParquetReader() {
-        assertThat(Host.APP.resolve("lib").toFile().list())
+        assertThat(FunctionsHost.APP.resolve("lib").toFile().list())
                 .anyMatch(jar -> jar.startsWith("delta-standalone"))
                 .noneMatch(jar -> jar.startsWith("delta-kernel") || jar.startsWith("parquet"));
     }
@@ -48,7 +50,7 @@ class StagedLibrariesIT {
                   gzip: *upserts
                 """);
         Map<String, String> settings = Map.of(App.PIPELINE, pipeline.toString(), App.HUB_NAME, "telemetry");
-        try (Host host = new Host(Host.APP, settings, folder.resolve("first"))) {
+        try (FunctionsHost host = new FunctionsHost(FunctionsHost.APP, settings, folder.resolve("first"))) {
             for (int sequence = 0; sequence < DELIVERIES; sequence++) {
                 deliver(host, sequence);
             }
@@ -56,7 +58,7 @@ class StagedLibrariesIT {
         recompressCheckpoint("zstd");
         recompressCheckpoint("gzip");
 
-        try (Host cold = new Host(Host.APP, settings, folder.resolve("second"))) {
+        try (FunctionsHost cold = new FunctionsHost(FunctionsHost.APP, settings, folder.resolve("second"))) {
             deliver(cold, DELIVERIES);
         }
 
@@ -66,9 +68,9 @@ class StagedLibrariesIT {
         }
     }
 
-    private static void deliver(Host host, int sequence) {
+    private static void deliver(FunctionsHost host, int sequence) {
         byte[] body = Lake.reading("e" + sequence, sequence % 2, Lake.START, sequence);
-        Worker.Outcome outcome = host.deliver(0, List.of(new TriggerEvent(sequence, Lake.START, body, null)));
+        FunctionsWorker.Outcome outcome = host.deliver(0, List.of(new TriggerEvent(sequence, Lake.START, body, null)));
         assertThat(outcome.failure()).isNull();
         assertThat(outcome.log()).noneMatch(line -> line.contains("silt.failure"));
     }

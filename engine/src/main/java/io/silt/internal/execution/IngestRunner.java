@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.silt.SiltException;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.execution.batch.BatchProgress;
+import io.silt.internal.ingest.Delivery;
 import io.silt.internal.ingest.HubIngestor;
 import io.silt.internal.ingest.HubPull;
 import io.silt.internal.ingest.hub.Hub;
-import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.StorageRules;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.plan.PlannedTable;
@@ -35,6 +35,7 @@ public final class IngestRunner implements TableRunner {
     private final Environment environment;
     private final DeltaTable table;
     private @Nullable HubPull pull;
+    private volatile @Nullable Duration patience;
 
     private Instant lastRun = Instant.EPOCH;
 
@@ -60,31 +61,36 @@ public final class IngestRunner implements TableRunner {
     }
 
     /** Lands what the Functions host delivered; unlike the rest, this is thread-safe. Returns how many were new. */
-    public long ingest(@Nullable String namespace, String partition, List<HubEvent> events) {
+    public long ingest(List<Delivery> deliveries) {
         if (!ownership.isOpen()) {
             throw new SiltException("It is paused, so its events wait in the hub. silt resume lets them in.");
         }
         Instant time = environment.clock().instant();
         long start = System.nanoTime();
-        long written = ingestor.ingest(namespace, partition, events);
+        long written = ingestor.ingest(deliveries);
         if (written > 0) {
+            long delivered = deliveries.stream()
+                    .mapToLong(delivery -> delivery.events().size())
+                    .sum();
             report(
                     time,
                     start,
-                    events.get(0).enqueuedTime(),
+                    Delivery.oldest(deliveries).orElseThrow(),
                     new BatchProgress.Rows(
-                            events.size(),
-                            written,
-                            Map.of(),
-                            Map.of(),
-                            Map.of(),
-                            Math.max(0, events.size() - written),
-                            0,
-                            0),
+                            delivered, written, Map.of(), Map.of(), Map.of(), Math.max(0, delivered - written), 0, 0),
                     1);
-            ingestor.releaseQuietPartitions();
         }
         return written;
+    }
+
+    /** Has runs that nobody asked for leave a partition to the trigger, until that has been silent for some time. */
+    public void leaveToTrigger(Duration patience) {
+        this.patience = patience;
+    }
+
+    /** Whether the last run fetched any event. */
+    public boolean hasJustPulled() {
+        return pull != null && pull.written() > 0;
     }
 
     @Override
@@ -149,7 +155,12 @@ public final class IngestRunner implements TableRunner {
 
     @Override
     public void fixEnd() {
-        pull = ingestor.startPull();
+        pull = ingestor.startPull(null);
+    }
+
+    @Override
+    public void fixEndUnasked() {
+        pull = ingestor.startPull(patience);
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.silt.internal.execution;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.silt.SiltException;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.StateStore;
@@ -245,8 +246,26 @@ public final class QueryRunner implements TableRunner {
                 .map(record -> record.query().rebuilding()
                         || committer.owesDelivery()
                         || idleWatermark.isWorthALook(record, now())
-                        || !query.hasRead(Optional.of(record), now()))
+                        || !query.isCaughtUp(record, now()))
                 .orElse(true));
+    }
+
+    @Override
+    public boolean canWait() {
+        try {
+            return committer
+                    .known()
+                    .filter(record ->
+                            !record.query().rebuilding() && !committer.owesDelivery() && !execution.mayWrite(record))
+                    .isPresent();
+        } catch (SiltException reportedByTheRun) {
+            return false;
+        }
+    }
+
+    @Override
+    public boolean waitsForClock() {
+        return committer.known().filter(idleWatermark::isAwaited).isPresent();
     }
 
     @Override

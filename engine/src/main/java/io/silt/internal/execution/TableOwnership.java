@@ -103,6 +103,11 @@ public final class TableOwnership {
         return onSpark;
     }
 
+    /** Whether the table was paused at the last look. */
+    public synchronized boolean wasPaused() {
+        return !open && !onSpark;
+    }
+
     /** Whether a failure is only Spark having taken the table since the last look. */
     public synchronized boolean wasLostToSpark() {
         try {

@@ -44,6 +44,11 @@ public sealed interface TableRunner extends UpstreamTable, AutoCloseable permits
     /** Whether a run could do anything. This is cheap, and errs towards yes. */
     boolean mayHaveWork();
 
+    /** Whether a run now would write nothing to the table, so that a later one can take in more at the same cost. */
+    default boolean canWait() {
+        return false;
+    }
+
     /** Fires the trigger if its time has come, and returns whether it did. A schedule notes that in the checkpoint. */
     boolean fireTrigger();
 
@@ -54,6 +59,16 @@ public sealed interface TableRunner extends UpstreamTable, AutoCloseable permits
 
     /** Lets the run read no further than the input reaches now. */
     void fixEnd();
+
+    /** Like {@link #fixEnd}, for a run that a trigger has started. It may leave out what another function is about to do. */
+    default void fixEndUnasked() {
+        fixEnd();
+    }
+
+    /** Whether it will have something to do as time passes, even without new input. */
+    default boolean waitsForClock() {
+        return false;
+    }
 
     /** Commits one bounded batch, and returns how many rows it took in; empty if there was nothing to do. */
     OptionalLong runBatch();

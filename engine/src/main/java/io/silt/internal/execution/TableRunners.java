@@ -3,7 +3,6 @@ package io.silt.internal.execution;
 import static java.util.Objects.requireNonNull;
 
 import io.silt.InvalidPipelineException;
-import io.silt.SiltException;
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.delta.log.TransactionLog;
 import io.silt.internal.execution.batch.QuerySinks;
@@ -24,7 +23,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Builds the runner of each table, and connects it to its sources and outputs. */
 public final class TableRunners {
@@ -76,29 +74,16 @@ public final class TableRunners {
 
     /** The tables that take what the trigger of a hub delivers. */
     public List<IngestRunner> deliveredTo(String hub) {
-        Map<String, List<IngestRunner>> byConnection = new HashMap<>();
-        for (IngestRunner runner : ingests.values()) {
-            if (runner.definition().spec().from() instanceof SourceSpec.FromEventHubs from
-                    && from.name().equalsIgnoreCase(hub)) {
-                byConnection
-                        .computeIfAbsent(from.connection(), absent -> new ArrayList<>())
-                        .add(runner);
-            }
-        }
-        // Hubs in two namespaces can share a name, and the trigger listens on the default connection.
-        if (byConnection.containsKey(SourceSpec.FromEventHubs.DEFAULT_CONNECTION)) {
-            byConnection.keySet().retainAll(Set.of(SourceSpec.FromEventHubs.DEFAULT_CONNECTION));
-        }
-        if (byConnection.size() > 1) {
-            throw new SiltException("Several connections have a hub '" + hub
-                    + "', and none is the trigger's. Give that one 'connection: "
-                    + SourceSpec.FromEventHubs.DEFAULT_CONNECTION + "'.");
-        }
-        if (byConnection.isEmpty()) {
-            throw new SiltException("No table of the pipeline reads the event hub '" + hub
-                    + "', so its events have nowhere to go. Add one with from: {eventHubs: {name: " + hub + "}}.");
-        }
-        return byConnection.values().iterator().next();
+        SourceSpec.FromEventHubs delivered = SourceSpec.FromEventHubs.ofTrigger(
+                hub,
+                ingests.values().stream()
+                        .map(runner -> runner.definition().spec().from())
+                        .toList());
+        return ingests.values().stream()
+                .filter(runner -> runner.definition().spec().from() instanceof SourceSpec.FromEventHubs from
+                        && from.identity().equals(delivered.identity())
+                        && from.connection().equals(delivered.connection()))
+                .toList();
     }
 
     public TableRunner require(String table) {

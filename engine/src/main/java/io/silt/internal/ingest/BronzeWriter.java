@@ -36,7 +36,8 @@ import java.util.function.Function;
 final class BronzeWriter {
     private static final long FILE_BYTES = 16 << 20;
 
-    private record Request(List<OffsetRange> ranges, CompletableFuture<Long> written) {}
+    private record Request(
+            List<OffsetRange> ranges, Function<HubOffsets, Map<String, Long>> also, CompletableFuture<Long> written) {}
 
     private final DeltaTable table;
     private final TableOptions options;
@@ -96,7 +97,15 @@ final class BronzeWriter {
      * @return how many of their events this wrote
      */
     long commit(List<OffsetRange> ranges) {
-        Request request = new Request(ranges, new CompletableFuture<>());
+        return commit(ranges, offsets -> Map.of());
+    }
+
+    /** Like {@link #commit(List)}, with further transaction versions, which are worked out from the offsets after it. */
+    long commit(List<OffsetRange> ranges, Function<HubOffsets, Map<String, Long>> also) {
+        if (ranges.isEmpty()) {
+            return 0;
+        }
+        Request request = new Request(ranges, also, new CompletableFuture<>());
         waiting.add(request);
         synchronized (committer) {
             if (!request.written().isDone()) {
@@ -113,9 +122,7 @@ final class BronzeWriter {
         }
         try {
             Set<OffsetRange> committed = Collections.newSetFromMap(new IdentityHashMap<>());
-            committed.addAll(write(requests.stream()
-                    .flatMap(request -> request.ranges().stream())
-                    .toList()));
+            committed.addAll(write(requests));
             for (Request request : requests) {
                 request.written()
                         .complete(request.ranges().stream()
@@ -128,10 +135,11 @@ final class BronzeWriter {
         }
     }
 
-    private List<OffsetRange> write(List<OffsetRange> wanted) {
+    private List<OffsetRange> write(List<Request> requests) {
         HubOffsets before = knownOffsets();
         Set<HubOffsets.HubPartition> taken = new HashSet<>();
-        List<OffsetRange> ranges = wanted.stream()
+        List<OffsetRange> ranges = requests.stream()
+                .flatMap(request -> request.ranges().stream())
                 .filter(range -> range.appliesTo(before) && taken.add(range.hubPartition()))
                 .toList();
         if (ranges.isEmpty()) {
@@ -142,11 +150,18 @@ final class BronzeWriter {
         table.log().commit(snapshot -> {
             HubOffsets offsets = checked(snapshot);
             applied.set(ranges.stream().allMatch(range -> range.appliesTo(offsets)));
-            Map<String, Long> changes = new HashMap<>();
-            ranges.forEach(range -> changes.putAll(range.txnVersions(offsets)));
+            Map<String, Long> changes = OffsetRange.txnVersions(ranges, offsets);
+            requests.forEach(request -> changes.putAll(request.also().apply(offsets.with(changes))));
             return applied.get() ? Optional.of(change(offsets, files, changes)) : Optional.empty();
         });
         return applied.get() ? ranges : List.of();
+    }
+
+    /** Lets the frontier pass the partitions that are read to their ends. */
+    void release(PartitionEnds ends) {
+        if (!ends.txnVersions(knownOffsets()).isEmpty()) {
+            commitVersions(ends::txnVersions);
+        }
     }
 
     /** Commits transaction versions without rows, unless {@code plan} returns none and the table exists. */

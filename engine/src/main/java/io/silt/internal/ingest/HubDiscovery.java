@@ -8,8 +8,8 @@ import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.ingest.hub.LogHub;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.util.Micros;
+import io.silt.internal.util.Threads;
 import java.time.Clock;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -19,7 +19,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /** Asks a hub who it is and where its partitions end, and records the answers in its Bronze table. */
 final class HubDiscovery {
@@ -58,9 +59,7 @@ final class HubDiscovery {
     /** Asks for the last sequence number of each known partition, and gives the empty ones their first offset. */
     Map<HubPartition, Long> fixEnds(HubOffsets offsets) {
         Map<HubPartition, Long> ends = new LinkedHashMap<>();
-        offsets.complete().keySet().stream()
-                .map(partition -> new HubPartition(offsets.generation(), partition))
-                .forEach(hubPartition -> ends.put(hubPartition, end(offsets, hubPartition)));
+        offsets.partitions().forEach(hubPartition -> ends.put(hubPartition, end(offsets, hubPartition)));
         commitEmpty(offsets, ends);
         return ends;
     }
@@ -93,66 +92,72 @@ final class HubDiscovery {
     /** When the next unread event was enqueued, in the partition that is furthest behind. */
     Optional<Backlog> oldestUnread(HubOffsets offsets) {
         HubGenerations.requireAt(offsets, hub.address());
-        List<HubPartition> partitions = hub.describe().partitions().stream()
+        return hub.describe().partitions().stream()
                 .map(partition -> new HubPartition(offsets.generation(), partition))
                 .sorted(Comparator.comparing(hubPartition -> offsets.committed(hubPartition)
                         .map(CommittedOffset::enqueued)
                         .orElse(Micros.NEVER)))
-                .toList();
-        for (HubPartition hubPartition : partitions) {
-            Hub.Extent extent = hub.extent(hubPartition.partition());
-            long next = Math.max(extent.first(), offsets.next(hubPartition));
-            List<HubEvent> unread = next <= extent.last()
-                    ? hub.read(hubPartition.partition(), new Hub.Range(next, null, extent.last(), 1, Long.MAX_VALUE))
-                    : List.of();
-            if (!unread.isEmpty()) {
-                Instant now = clock.instant();
-                boolean unknown = hub instanceof LogHub && !LogArrivals.isCredible(unread.get(0), now);
-                return Optional.of(new Backlog(
-                        hubPartition.partition(), unknown ? now : unread.get(0).enqueuedTime()));
-            }
-        }
-        return Optional.empty();
+                .flatMap(hubPartition ->
+                        firstUnread(offsets, hubPartition)
+                                .map(time -> new Backlog(hubPartition.partition(), time))
+                                .stream())
+                .findFirst();
     }
 
-    /**
-     * Lets the frontier pass the partitions that have nothing unread. It compares only the hub's own times: whatever
-     * such a partition gets next is enqueued after the newest event that had landed before it was asked.
-     *
-     * @param slack leaves out the partitions that trail the newest event by less than this
-     */
-    void releaseCaughtUp(HubOffsets before, Duration slack) {
-        HubGenerations.requireAt(before, hub.address());
-        long newest = before.enqueued().values().stream().max(Long::compare).orElse(Micros.NEVER);
-        if (newest == Micros.NEVER) {
-            return;
+    /** When a partition's next unread event was enqueued. */
+    Optional<Instant> firstUnread(HubOffsets offsets, HubPartition hubPartition) {
+        Hub.Extent extent = hub.extent(hubPartition.partition());
+        long next = Math.max(extent.first(), offsets.next(hubPartition));
+        List<HubEvent> unread = next <= extent.last()
+                ? hub.read(hubPartition.partition(), new Hub.Range(next, null, extent.last(), 1, Long.MAX_VALUE))
+                : List.of();
+        Instant now = clock.instant();
+        return unread.stream()
+                .findFirst()
+                .map(event ->
+                        hub instanceof LogHub && !LogArrivals.isCredible(event, now) ? now : event.enqueuedTime());
+    }
+
+    /** Asks, side by side, where the partitions end that keep the frontier from passing the newest event of some offsets. */
+    PartitionEnds ends(HubOffsets offsets) {
+        Map<HubPartition, Predicate<HubOffsets>> reached = new ConcurrentHashMap<>();
+        Threads.each(trailing(offsets), hubPartition -> reached.put(hubPartition, askForEnd(hubPartition)));
+        return new PartitionEnds(offsets.fullFrontier(), reached);
+    }
+
+    /** Like {@link #ends}, but only up to the first partition with unread events, which the frontier cannot pass anyway. */
+    PartitionEnds endsOfSlowest(HubOffsets offsets) {
+        Map<HubPartition, Predicate<HubOffsets>> reached = new HashMap<>();
+        for (HubPartition hubPartition : trailing(offsets)) {
+            if (!reached.computeIfAbsent(hubPartition, this::askForEnd).test(offsets)) {
+                break;
+            }
         }
-        // Statistics are in milliseconds, so a finer frontier would leave the last file looking unfinished.
-        long frontier = newest + 1000;
-        List<HubPartition> caughtUp = before.complete().entrySet().stream()
-                .filter(partition -> partition.getValue() < frontier - Micros.of(slack))
-                .map(partition -> new HubPartition(before.generation(), partition.getKey()))
-                .filter(hubPartition -> isCaughtUp(before, hubPartition))
+        return new PartitionEnds(offsets.fullFrontier(), reached);
+    }
+
+    /** The slowest comes first. */
+    private List<HubPartition> trailing(HubOffsets offsets) {
+        HubGenerations.requireAt(offsets, hub.address());
+        long frontier = offsets.fullFrontier();
+        long generation = offsets.generation();
+        return offsets.complete().entrySet().stream()
+                .filter(partition -> partition.getValue() < frontier)
+                .sorted(Map.Entry.comparingByValue())
+                .map(partition -> new HubPartition(generation, partition.getKey()))
                 .toList();
-        if (!caughtUp.isEmpty()) {
-            table.commitVersions(offsets -> caughtUp.stream()
-                    .filter(hubPartition -> offsets.snapshot()
-                                    .txnVersion(hubPartition.completeId())
-                                    .orElse(Micros.NEVER)
-                            < frontier)
-                    .collect(Collectors.toMap(HubPartition::completeId, hubPartition -> frontier)));
-        }
     }
 
     /** Whether the offsets are of the hub as it is now, and each of its partitions is read to its end. */
     boolean isDrained(HubOffsets offsets) {
         HubGenerations.requireAt(offsets, hub.address());
         return isRecorded(offsets)
-                && offsets.complete().keySet().stream()
-                        .allMatch(partition -> isCaughtUp(offsets, new HubPartition(offsets.generation(), partition)));
+                && offsets.partitions().stream()
+                        .allMatch(hubPartition -> askForEnd(hubPartition).test(offsets));
     }
 
-    private boolean isRecorded(HubOffsets offsets) {
+    /** Whether the offsets are of the hub as it is now, and know all its partitions. */
+    boolean isRecorded(HubOffsets offsets) {
         Set<String> recorded = offsets.complete().keySet();
         if (hub instanceof LogHub log) {
             LogHub.Topic topic = log.topic();
@@ -163,13 +168,15 @@ final class HubDiscovery {
                 && recorded.containsAll(description.partitions());
     }
 
-    private boolean isCaughtUp(HubOffsets offsets, HubPartition hubPartition) {
+    /** Returns whether some offsets have come to where a partition ends now. */
+    private Predicate<HubOffsets> askForEnd(HubPartition hubPartition) {
         if (hub instanceof LogHub log) {
             // What waits behind an open transaction is unread too.
-            return offsets.next(hubPartition) == log.lastWritten(hubPartition.partition()) + 1;
+            long last = log.lastWritten(hubPartition.partition());
+            return offsets -> offsets.next(hubPartition) == last + 1;
         }
         Hub.Extent extent = hub.extent(hubPartition.partition());
-        return offsets.committed(hubPartition)
+        return offsets -> offsets.committed(hubPartition)
                         .map(CommittedOffset::sequenceNumber)
                         .orElse(extent.first() - 1)
                 >= extent.last();

@@ -130,6 +130,23 @@ final class HubFetcher {
         return unbrokenLength(first, events) == events.size();
     }
 
+    /**
+     * How many of a delivery's events can land as they are. The host reads a batch in one go, so a jump within it is a hole
+     * in the hub's own numbers, unless retention has overtaken the reader.
+     */
+    int losslessLength(String partition, List<HubEvent> events) {
+        long first = events.get(0).sequenceNumber();
+        int length = unbrokenLength(first, events);
+        if (length < events.size() && hub.extent(partition).first() <= first + length) {
+            while (length < events.size()
+                    && events.get(length).sequenceNumber()
+                            > events.get(length - 1).sequenceNumber()) {
+                length++;
+            }
+        }
+        return length;
+    }
+
     /** How many of the events are numbered one after another, from {@code first}. */
     static int unbrokenLength(long first, List<HubEvent> events) {
         int length = 0;

@@ -1,5 +1,7 @@
 package io.silt.internal.ingest;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.silt.SiltException;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.ingest.HubOffsets.CommittedOffset;
@@ -13,6 +15,7 @@ import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.StartingPosition;
 import io.silt.internal.sql.Database;
 import io.silt.internal.storage.Location;
+import io.silt.internal.util.Clocks;
 import io.silt.internal.util.Micros;
 import java.time.Clock;
 import java.time.Duration;
@@ -22,33 +25,25 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Lands one hub in one table. Events may be delivered twice, late, by several processes or not at all; each is written
  * once. Thread-safe.
  */
 public final class HubIngestor implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(HubIngestor.class);
-
-    // A hub answers 50 such questions a second, to all instances together.
-    private static final Duration DISCOVERY_PAUSE = Duration.ofSeconds(1);
-    private static final Duration DISCOVERY_SLACK = Duration.ofSeconds(2);
-    private static final Duration DISCOVERY_PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
-
+    // Often enough to stay within the patience of a pull, at all but the shortest freshness.
+    private static final Duration REPEATS_NOTED_EVERY = Duration.ofSeconds(30);
     // Half of the host's timeout, past which it kills the worker with all its other invocations.
     private static final Duration REPAIR_BUDGET = Duration.ofMinutes(5);
 
-    private record Connection(Hub hub, HubGenerations generations, HubDiscovery discovery, HubFetcher fetcher) {}
+    private record Connection(
+            Hub hub, HubGenerations generations, HubDiscovery discovery, HubFetcher fetcher, QuietPartitions quiet) {}
 
     private final SourceSpec.FromHub spec;
     private final BronzeWriter table;
     private final @Nullable Connection connection;
     private final Clock clock;
-    private final AtomicReference<Instant> nextDiscovery = new AtomicReference<>(Instant.MIN);
 
     /** Without a {@code hub} to ask, only unbroken deliveries land, and partitions are not kept in step. */
     public HubIngestor(
@@ -66,36 +61,114 @@ public final class HubIngestor implements AutoCloseable {
         } else {
             HubGenerations generations =
                     new HubGenerations(hub, spec, this.table, new EventComparison(hub, table, database));
+            HubDiscovery discovery = new HubDiscovery(hub, spec, this.table, generations, clock);
             this.connection = new Connection(
                     hub,
                     generations,
-                    new HubDiscovery(hub, spec, this.table, generations, clock),
-                    new HubFetcher(hub, spec, capture, clock));
+                    discovery,
+                    new HubFetcher(hub, spec, capture, clock),
+                    new QuietPartitions(discovery, this.table, clock));
         }
         this.clock = clock;
     }
 
     /**
-     * Lands events of one partition, and any that were skipped before them. Returns only once all are committed.
+     * Lands deliveries, and any events that were skipped before them. Returns only once all are committed. Those that
+     * {@link #continues continue} their partitions share one commit.
      *
-     * @param namespace where the events come from, if the host says so
      * @return how many events this call wrote
      */
-    public long ingest(@Nullable String namespace, String partition, List<HubEvent> delivered) {
-        Optional<HubAddress> origin = origin(namespace);
+    public long ingest(List<Delivery> deliveries) {
         if (connection != null && connection.generations().wasRefused()) {
             connection.discovery().identify();
         }
+        HubOffsets offsets = table.knownOffsets();
+        List<OffsetRange> ranges = continuations(offsets, deliveries);
+        List<PartitionEnds> ends = connection == null || ranges.isEmpty()
+                ? List.of()
+                : connection.quiet().endsFor(offsets.after(ranges));
+        long shared = table.commit(ranges, after -> {
+            Map<String, Long> txnVersions = new HashMap<>();
+            ends.forEach(asked -> txnVersions.putAll(asked.txnVersions(after.with(txnVersions))));
+            ranges.forEach(range -> txnVersions.putAll(deliveredNow(range.hubPartition())));
+            return txnVersions;
+        });
+        if (shared
+                == deliveries.stream()
+                        .mapToLong(delivery -> delivery.events().size())
+                        .sum()) {
+            return shared;
+        }
+        long rest = deliveries.stream().mapToLong(this::ingestAlone).sum();
+        if (rest > 0 && connection != null) {
+            connection.quiet().release();
+        }
+        return shared + rest;
+    }
+
+    /** Whether a delivery begins right after its partition's committed offset, as far as this process has seen. */
+    public boolean continues(Delivery delivery) {
+        HubOffsets known = table.knownOffsets();
+        return !continuations(known.snapshot().exists() ? known : table.offsets(), List.of(delivery))
+                .isEmpty();
+    }
+
+    /** Makes use of the time while some deliveries wait for others. */
+    public void prepare(List<Delivery> waiting) {
+        if (connection != null) {
+            HubOffsets known = table.knownOffsets();
+            connection.quiet().askEarly(known.after(continuations(known, waiting)));
+        }
+    }
+
+    // The commit checks the offsets again, so those in memory will do to continue from.
+    private List<OffsetRange> continuations(HubOffsets offsets, List<Delivery> deliveries) {
+        return deliveries.stream()
+                .filter(delivery -> !delivery.events().isEmpty()
+                        && continues(
+                                offsets, delivery.partition(), delivery.events().get(0))
+                        && isAt(offsets, origin(delivery.namespace()))
+                        && (connection == null || offsets.created().isPresent()))
+                .map(delivery -> leadingRange(offsets, delivery.partition(), delivery.events()))
+                .toList();
+    }
+
+    private static boolean isAt(HubOffsets offsets, Optional<HubAddress> origin) {
+        return offsets.admits(origin) && offsets.adopting(origin).isEmpty();
+    }
+
+    /** The first of some events, as far as they are in order and of one generation. */
+    private OffsetRange leadingRange(HubOffsets offsets, String partition, List<HubEvent> events) {
+        long generation = offsets.generationAt(events.get(0).enqueuedMicros());
+        long begin = offsets.beginOf(generation);
+        long end = offsets.endOf(generation);
+        int length = connection == null
+                ? HubFetcher.unbrokenLength(events.get(0).sequenceNumber(), events)
+                : connection.fetcher().losslessLength(partition, events);
+        return OffsetRange.over(
+                offsets,
+                new HubPartition(generation, partition),
+                events.stream()
+                        .limit(length)
+                        .takeWhile(event -> event.enqueuedMicros() >= begin && event.enqueuedMicros() < end)
+                        .toList());
+    }
+
+    private Map<String, Long> deliveredNow(HubPartition hubPartition) {
+        return Map.of(hubPartition.deliveredId(), Micros.of(clock.instant()));
+    }
+
+    /** The way for a partition's first events, for repeats, and for events after a gap. */
+    private long ingestAlone(Delivery delivery) {
+        Optional<HubAddress> origin = origin(delivery.namespace());
+        String partition = delivery.partition();
         Instant deadline = clock.instant().plus(REPAIR_BUDGET);
-        List<HubEvent> rest = delivered;
+        List<HubEvent> rest = delivery.events();
         long written = 0;
         while (!rest.isEmpty()) {
             HubEvent first = rest.get(0);
             HubOffsets offsets = table.knownOffsets();
-            // The commit checks the offsets again, so those in memory will do to continue from.
-            if ((written == 0 && !continues(offsets, partition, first))
-                    || !offsets.admits(origin)
-                    || !offsets.adopting(origin).isEmpty()) {
+            if ((written == 0 && !continues(offsets, partition, first)) || !isAt(offsets, origin)) {
                 offsets = admit(origin, partition, first);
             }
             HubPartition hubPartition = new HubPartition(offsets.generationAt(first.enqueuedMicros()), partition);
@@ -103,14 +176,10 @@ public final class HubIngestor implements AutoCloseable {
             if (committed.isPresent()
                     && first.sequenceNumber() <= committed.get().sequenceNumber()) {
                 rest = withoutLanded(rest, offsets, hubPartition, committed.get());
+                noteRepeat(offsets, hubPartition);
             } else if (follows(first, committed, offsets)) {
-                long begin = offsets.beginOf(hubPartition.generation());
-                long end = offsets.endOf(hubPartition.generation());
-                List<HubEvent> run = rest.stream()
-                        .limit(HubFetcher.unbrokenLength(first.sequenceNumber(), rest))
-                        .takeWhile(event -> event.enqueuedMicros() >= begin && event.enqueuedMicros() < end)
-                        .toList();
-                written += table.commit(List.of(OffsetRange.over(offsets, hubPartition, run)));
+                written += table.commit(
+                        List.of(leadingRange(offsets, partition, rest)), after -> deliveredNow(hubPartition));
             } else if (clock.instant().isAfter(deadline)) {
                 throw new SiltException(
                         "The events before %s of partition %s are still being fetched. Later deliveries and pulls go on with them."
@@ -120,6 +189,15 @@ public final class HubIngestor implements AutoCloseable {
             }
         }
         return written;
+    }
+
+    /** A trigger that is behind a pull brings only repeats. They must show that it is back, or the pull would go on. */
+    private void noteRepeat(HubOffsets offsets, HubPartition hubPartition) {
+        if (offsets.lastDelivery(hubPartition)
+                .filter(time -> Clocks.isWithin(REPEATS_NOTED_EVERY, time, clock.instant()))
+                .isEmpty()) {
+            table.commitVersions(now -> deliveredNow(hubPartition));
+        }
     }
 
     private Optional<HubAddress> address() {
@@ -233,35 +311,43 @@ public final class HubIngestor implements AutoCloseable {
         return exists() ? hub.generations().move(sameEvents) : HubMove.NEEDLESS;
     }
 
-    /** After a delivery: keeps quiet partitions from holding the others back. A failure only delays that. */
-    public void releaseQuietPartitions() {
-        Instant now = clock.instant();
-        Instant due = nextDiscovery.get();
-        if (connection == null
-                || now.isBefore(due)
-                || !nextDiscovery.compareAndSet(due, now.plus(DISCOVERY_PAUSE_AFTER_FAILURE))) {
-            return;
-        }
-        try {
-            HubOffsets offsets = table.knownOffsets();
-            connection
-                    .discovery()
-                    .releaseCaughtUp(
-                            offsets.created().isPresent()
-                                    ? offsets
-                                    : connection.discovery().identify(),
-                            DISCOVERY_SLACK);
-            nextDiscovery.set(now.plus(DISCOVERY_PAUSE));
-        } catch (SiltException e) {
-            LOG.warn("Tables with a watermark wait until the hub says where its partitions end: {}", e.getMessage());
-        }
-    }
-
-    /** Asks where the partitions end now, to pull up to there. */
-    public HubPull startPull() {
+    /**
+     * Asks where the partitions end now, to pull up to there.
+     *
+     * @param patience if not null, partitions are left to a trigger until it has been silent for this long
+     */
+    public HubPull startPull(@Nullable Duration patience) {
         Connection hub = connected("Silt cannot read from " + spec.title());
         ensureStarted(address());
-        return new HubPull(table, hub.discovery(), hub.fetcher(), this::releaseQuietPartitions);
+        return new HubPull(
+                table,
+                hub.discovery(),
+                hub.fetcher(),
+                hub.quiet()::release,
+                patience == null ? null : new TriggerWatch(hub.discovery(), patience, clock));
+    }
+
+    /** Whether the hub has events that its trigger should have delivered by now, or a partition that the table does not know. */
+    public boolean hasStalled(Duration patience) {
+        HubOffsets offsets = table.knownOffsets();
+        return connection != null
+                && (!connection.discovery().isRecorded(offsets)
+                        || new TriggerWatch(connection.discovery(), patience, clock).anyHasStalled(offsets));
+    }
+
+    /** Whether the hub had unread events when it was last asked, so that its trigger will deliver again. */
+    public boolean awaitsDelivery() {
+        HubOffsets offsets = table.knownOffsets();
+        return offsets.created().isPresent() && offsets.frontier() < offsets.fullFrontier();
+    }
+
+    /** The committed offsets that this process has seen, by partition; empty while the frontier holds any row back. */
+    public Optional<Map<String, Long>> releasedOffsets() {
+        HubOffsets offsets = table.knownOffsets();
+        return offsets.created().isPresent() && offsets.frontier() >= offsets.fullFrontier()
+                ? Optional.of(offsets.partitions().stream()
+                        .collect(toMap(HubPartition::partition, hubPartition -> offsets.next(hubPartition) - 1)))
+                : Optional.empty();
     }
 
     /**

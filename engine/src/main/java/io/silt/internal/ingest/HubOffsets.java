@@ -6,6 +6,7 @@ import io.silt.internal.ingest.hub.HubAddress;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.ingest.hub.LogHub;
 import io.silt.internal.util.Micros;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -63,6 +64,11 @@ record HubOffsets(Snapshot snapshot) {
         /** The enqueue time, exclusive, before which the partition is in. */
         String completeId() {
             return id("complete");
+        }
+
+        /** When a trigger last delivered from the partition, by the clock of the process that it delivered to. */
+        String deliveredId() {
+            return id("delivered");
         }
 
         /** The last of a run of events that landed under the generation before; the run's first ends the id. */
@@ -198,6 +204,33 @@ record HubOffsets(Snapshot snapshot) {
     /** The sequence number after a partition's committed offset; 0 if it has none. */
     long next(HubPartition hubPartition) {
         return snapshot.txnVersion(hubPartition.sequenceId()).orElse(-1) + 1;
+    }
+
+    /** The known partitions of the current generation. */
+    List<HubPartition> partitions() {
+        long generation = generation();
+        return complete().keySet().stream()
+                .map(partition -> new HubPartition(generation, partition))
+                .toList();
+    }
+
+    /** When a trigger last delivered from a partition, or else when the table was created. */
+    Optional<Instant> lastDelivery(HubPartition hubPartition) {
+        return Optional.ofNullable(snapshot.txnVersions().get(hubPartition.deliveredId()))
+                .map(Micros::toInstant)
+                .or(() -> Optional.ofNullable(snapshot.metadata()).map(table -> Instant.ofEpochMilli(table.created())));
+    }
+
+    /** A time just after the newest event, which the frontier reaches once every partition is read to its end. */
+    long fullFrontier() {
+        long newest = enqueued().values().stream().max(Long::compare).orElse(Micros.NEVER);
+        // Statistics are in milliseconds, so a finer frontier would leave the last file looking unfinished.
+        return newest == Micros.NEVER ? newest : newest + 1000;
+    }
+
+    /** The offsets after some ranges have been committed. */
+    HubOffsets after(List<OffsetRange> ranges) {
+        return with(OffsetRange.txnVersions(ranges, this));
     }
 
     /** By partition of the current generation, the enqueue time at its committed offset. */

@@ -6,7 +6,6 @@ import io.silt.SiltException;
 import io.silt.internal.ingest.HubOffsets.HubPartition;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.util.Threads;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -17,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
 
 /** Reads all partitions of a hub side by side, up to where they ended at the start. */
 public final class HubPull {
@@ -27,6 +27,7 @@ public final class HubPull {
     private final HubDiscovery discovery;
     private final HubFetcher fetcher;
     private final Runnable afterCommit;
+    private final @Nullable TriggerWatch trigger;
     private final Map<HubPartition, Long> ends;
     private final int partitions;
     private final List<SiltException> failures = new ArrayList<>();
@@ -34,13 +35,23 @@ public final class HubPull {
     private long remaining;
     private Instant waitingSince = Instant.MAX;
 
-    HubPull(BronzeWriter table, HubDiscovery discovery, HubFetcher fetcher, Runnable afterCommit) {
+    /** With a {@code trigger}, this reads only the partitions where that has stalled, and only until it is back. */
+    HubPull(
+            BronzeWriter table,
+            HubDiscovery discovery,
+            HubFetcher fetcher,
+            Runnable afterCommit,
+            @Nullable TriggerWatch trigger) {
+        this.trigger = trigger;
         this.table = table;
         this.discovery = discovery;
         this.fetcher = fetcher;
         this.afterCommit = afterCommit;
         this.ends = discovery.fixEnds(discovery.identify());
         this.partitions = ends.size();
+        if (trigger != null) {
+            ends.entrySet().removeIf(end -> !trigger.hasStalled(table.knownOffsets(), end.getKey(), end.getValue()));
+        }
     }
 
     /**
@@ -52,9 +63,10 @@ public final class HubPull {
         HubOffsets offsets = table.offsets();
         ends.entrySet()
                 .removeIf(end -> end.getKey().generation() != offsets.generation()
-                        || offsets.next(end.getKey()) > end.getValue());
+                        || offsets.next(end.getKey()) > end.getValue()
+                        || (trigger != null && trigger.isDelivering(offsets, end.getKey())));
         if (ends.isEmpty()) {
-            discovery.releaseCaughtUp(offsets, Duration.ZERO);
+            table.release(discovery.ends(offsets));
             if (!failures.isEmpty()) {
                 throw new SiltException(
                         failures.stream().map(Throwable::getMessage).distinct().collect(joining(" ")), failures.get(0));

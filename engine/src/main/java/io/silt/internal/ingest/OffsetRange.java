@@ -57,7 +57,13 @@ record OffsetRange(
                 && offsets.committed(hubPartition).equals(from);
     }
 
-    Map<String, Long> txnVersions(HubOffsets before) {
+    static Map<String, Long> txnVersions(List<OffsetRange> ranges, HubOffsets before) {
+        Map<String, Long> txnVersions = new HashMap<>();
+        ranges.forEach(range -> txnVersions.putAll(range.txnVersions(before)));
+        return txnVersions;
+    }
+
+    private Map<String, Long> txnVersions(HubOffsets before) {
         Map<String, Long> txnVersions = new HashMap<>();
         txnVersions.put(hubPartition.sequenceId(), to.sequenceNumber());
         txnVersions.put(hubPartition.enqueuedId(), to.enqueued());

@@ -33,6 +33,11 @@ public interface StatefulOperator {
     /** Runs on each batch that has rows or moves the watermark. */
     OperatorOutput apply(OperatorInput input, BatchContext batch);
 
+    /** False if it gives no row, whatever comes in, while the watermark goes from one time to another. Its batches can then be put off. */
+    default boolean mayWrite(long watermark, long newWatermark) {
+        return true;
+    }
+
     /** What the user can do when, with this operator last, the state passes {@code maxStateRows}. */
     default String stateLimitRemedy() {
         return "Add a watermark, and a window if it aggregates";

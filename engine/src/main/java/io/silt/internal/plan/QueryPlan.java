@@ -126,6 +126,12 @@ public final class QueryPlan {
         return range;
     }
 
+    /** False if the table gets no row, whatever comes in, while the watermark goes from one time to another. */
+    public boolean mayWrite(long watermark, long newWatermark) {
+        List<StatefulOperator> operators = chain.operators();
+        return operators.isEmpty() || operators.get(operators.size() - 1).mayWrite(watermark, newWatermark);
+    }
+
     /** The state of all its operators. */
     public List<OperatorState> state() {
         return chain.operators().stream()

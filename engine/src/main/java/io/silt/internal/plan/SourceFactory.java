@@ -85,7 +85,12 @@ public final class SourceFactory {
             @Override
             public UnionSource.Member files(SourceSpec.FromFiles files) {
                 Source source = new FileSource(
-                        layout.inbox(writer.spec(), files), files, planner.fileColumns(table.name(), place), limits, feedsWatermark, planner.clock());
+                        layout.inbox(writer.spec(), files),
+                        files,
+                        planner.fileColumns(table.name(), place),
+                        limits,
+                        feedsWatermark,
+                        planner.clock());
                 return new UnionSource.Member(source, false, () -> true);
             }
         };

@@ -36,6 +36,8 @@ public final class PipelineAdmin {
     private final Maintenance maintenance;
     private final Database database;
     private final Clock clock;
+    // For work that a command leaves to the tables, of which a function app would learn only within the hour.
+    private final Runnable wakeTimer;
 
     PipelineAdmin(
             Planner planner,
@@ -44,7 +46,9 @@ public final class PipelineAdmin {
             Dependents dependents,
             Maintenance maintenance,
             Database database,
-            Clock clock) {
+            Clock clock,
+            Runnable wakeTimer) {
+        this.wakeTimer = wakeTimer;
         this.planner = planner;
         this.runners = runners;
         this.scheduler = scheduler;
@@ -61,6 +65,7 @@ public final class PipelineAdmin {
 
     public void setPaused(String table, boolean paused) {
         runners.require(table).ownership().setPaused(paused);
+        wakeTimer.run();
     }
 
     /** What each table would do with what the storage holds. This writes nothing. */
@@ -79,7 +84,9 @@ public final class PipelineAdmin {
         TableRunners.requireOwn(runners.all());
         Erasure erasure =
                 new Erasure(planner, runners, dependents, database, clock, readers -> scheduler.catchUp(readers, stop));
-        return scheduler.exclusively(() -> erasure.delete(planned, where, purge));
+        Erasure.Result result = scheduler.exclusively(() -> erasure.delete(planned, where, purge));
+        wakeTimer.run();
+        return result;
     }
 
     /** Accepts the event hub that a table's connection now leads to, in place of the one that it holds. */
@@ -105,6 +112,7 @@ public final class PipelineAdmin {
         IngestRunner reader = readers.get(0);
         HubMove move = Failures.naming(reader.name(), () -> reader.ingestor().move(sameEvents));
         reader.ownership().errors().clear();
+        wakeTimer.run();
         return move;
     }
 
@@ -137,6 +145,7 @@ public final class PipelineAdmin {
                     stop);
         }
         scheduler.exclusively(refresh::start);
+        wakeTimer.run();
         return scheduler.catchUp(refresh.tables(), stop);
     }
 
@@ -159,7 +168,7 @@ public final class PipelineAdmin {
         TableRunners.requireOwn(runners.all());
         QueryRunner runner = runners.query(name)
                 .orElseThrow(() -> new InvalidPipelineException(name + " takes every event, so it has no quarantine."));
-        return scheduler.exclusively(() -> Failures.naming(
+        QuarantineReplay.Result result = scheduler.exclusively(() -> Failures.naming(
                 name,
                 () -> new QueryRepairs(runner)
                         .replay(
@@ -167,6 +176,8 @@ public final class PipelineAdmin {
                                         .delta(),
                                 reasons.stream().map(String::valueOf).toList(),
                                 stop)));
+        wakeTimer.run();
+        return result;
     }
 
     private void requireNotOnSpark(String table) {

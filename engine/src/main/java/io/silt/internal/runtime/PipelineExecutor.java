@@ -8,6 +8,7 @@ import io.silt.internal.execution.Failures;
 import io.silt.internal.execution.IngestRunner;
 import io.silt.internal.execution.TableRunner;
 import io.silt.internal.execution.TableRunners;
+import io.silt.internal.ingest.Delivery;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.TriggerSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
@@ -20,7 +21,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 /** Runs a pipeline's tables, and commits the events that a trigger delivers. Thread-safe. */
 public final class PipelineExecutor {
@@ -39,7 +40,12 @@ public final class PipelineExecutor {
     /** Runs all that is there now through every table, whatever its trigger; false if it was stopped first. */
     public boolean runAvailableNow(BooleanSupplier stop) {
         TableRunners.requireOwn(runners.all());
-        return maintained(runners.all(), stop, () -> scheduler.catchUp(runners.all(), stop));
+        try {
+            return scheduler.catchUp(runners.all(), stop);
+        } finally {
+            // A table that keeps failing must not leave the others to decay.
+            maintain(stop);
+        }
     }
 
     /** Runs every table on its trigger, until it is told to stop or one fails. */
@@ -68,23 +74,21 @@ public final class PipelineExecutor {
         maintenance.runDue(some, stop);
     }
 
-    // A table that keeps failing must not leave the others to decay.
-    private boolean maintained(List<TableRunner> some, BooleanSupplier stop, BooleanSupplier work) {
-        try {
-            return work.getAsBoolean();
-        } finally {
-            maintenance.runDue(some, stop);
-        }
-    }
-
     /** Runs, once, every table whose trigger is due. Returns whether any did something. */
     public boolean runDue(BooleanSupplier stop) {
-        return scheduler.runDue(runners.all(), stop);
+        return scheduler.runDue(runners.all(), stop).progressed();
     }
 
-    /** Like {@link #runDue}, followed by the maintenance that is due. */
-    public boolean runDueAndMaintain(BooleanSupplier stop) {
-        return maintained(runners.all(), stop, () -> runDue(stop));
+    /** Like {@link #runDue}, followed by the maintenance that is due. That too must get to its end for the run to have caught up. */
+    public Scheduler.Outcome runDueAndMaintain(BooleanSupplier stop) {
+        Scheduler.Outcome outcome;
+        boolean maintained;
+        try {
+            outcome = scheduler.runDue(runners.all(), stop);
+        } finally {
+            maintained = maintain(stop);
+        }
+        return new Scheduler.Outcome(outcome.progressed(), outcome.caughtUp() && maintained);
     }
 
     /** Does the maintenance that is due, and returns whether it got to the end. */
@@ -104,7 +108,7 @@ public final class PipelineExecutor {
 
     /** Commits a delivery whose namespace is not known, and is taken to be the connection's. */
     public boolean ingest(String hub, String partition, List<HubEvent> events) {
-        return ingest(hub, null, partition, events);
+        return ingest(hub, List.of(new Delivery(null, partition, events)));
     }
 
     /**
@@ -113,12 +117,12 @@ public final class PipelineExecutor {
      *
      * @return whether any of them was new
      */
-    public boolean ingest(String hub, @Nullable String namespace, String partition, List<HubEvent> events) {
+    public boolean ingest(String hub, List<Delivery> deliveries) {
         long written = 0;
         List<SiltException> failures = new ArrayList<>();
         for (IngestRunner runner : runners.deliveredTo(hub)) {
             try {
-                written += runner.ingest(namespace, partition, events);
+                written += runner.ingest(deliveries);
                 runner.ownership().errors().clear();
             } catch (RuntimeException e) {
                 failures.add(Failures.noted(runner, e));
@@ -128,16 +132,39 @@ public final class PipelineExecutor {
         return written > 0;
     }
 
-    /** After {@link #ingest}: runs the default-trigger tables that follow a hub, unless someone else is. */
-    public void runDownstream(BooleanSupplier stop) {
+    /** Whether a delivery needs nothing but a commit, which it can then share with others. */
+    boolean continues(String hub, Delivery delivery) {
+        try {
+            return runners.deliveredTo(hub).stream()
+                    .allMatch(runner -> runner.ingestor().continues(delivery));
+        } catch (SiltException reportedByIngest) {
+            return false;
+        }
+    }
+
+    void prepare(String hub, List<Delivery> waiting) {
+        runners.deliveredTo(hub).forEach(runner -> runner.ingestor().prepare(waiting));
+    }
+
+    /**
+     * After {@link #ingest}: runs the default-trigger tables that follow a hub, unless someone else is.
+     *
+     * @return whether this call saw them all catch up
+     */
+    public boolean runDownstream(BooleanSupplier stop) {
+        return runDownstream(runner -> false, stop);
+    }
+
+    boolean runDownstream(Predicate<TableRunner> putOff, BooleanSupplier stop) {
         Set<TableRunner> following = runners.all().stream()
                 .filter(runner -> runner.definition().spec().from() instanceof SourceSpec.FromEventHubs)
                 .flatMap(hub -> runners.after(hub).stream())
                 .collect(toSet());
-        scheduler.runUntilIdle(
+        return scheduler.runUntilIdle(
                 runners.all().stream()
                         .filter(runner -> following.contains(runner) && runner.trigger() == TriggerSpec.Simple.DEFAULT)
                         .toList(),
+                putOff,
                 stop);
     }
 }

@@ -50,7 +50,15 @@ public final class PipelineRuntime implements AutoCloseable {
             Maintenance maintenance = new Maintenance(planner, dependents, database, clock);
             this.runners = new TableRunners(spec, layout, planner, database, environment);
             this.executor = new PipelineExecutor(runners, scheduler, maintenance);
-            this.admin = new PipelineAdmin(planner, runners, scheduler, dependents, maintenance, database, clock);
+            this.admin = new PipelineAdmin(
+                    planner,
+                    runners,
+                    scheduler,
+                    dependents,
+                    maintenance,
+                    database,
+                    clock,
+                    () -> new Heartbeats(spec, layout).wakeTimer());
             this.monitor = new PipelineMonitor(planner, runners, layout, database, clock);
             this.adhoc = new AdHocQueries(planner, database, environment);
         } catch (RuntimeException e) {
@@ -70,6 +78,10 @@ public final class PipelineRuntime implements AutoCloseable {
 
     public PipelineExecutor executor() {
         return executor;
+    }
+
+    TableRunners runners() {
+        return runners;
     }
 
     public PipelineAdmin admin() {

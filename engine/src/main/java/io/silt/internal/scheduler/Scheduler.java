@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** Runs tables on their triggers. Thread-safe: one run at a time has the tables. */
@@ -20,6 +21,14 @@ public final class Scheduler {
 
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(25);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(1);
+
+    /**
+     * How a run of the tables that were due went.
+     *
+     * @param progressed whether any did something
+     * @param caughtUp false if one was paused, left to another process, or stopped before its end
+     */
+    public record Outcome(boolean progressed, boolean caughtUp) {}
 
     private final ReentrantLock running = new ReentrantLock(true);
     private final AtomicBoolean asked = new AtomicBoolean();
@@ -48,8 +57,8 @@ public final class Scheduler {
         return run.finished();
     }
 
-    /** Runs those of the tables whose trigger is due, once. Returns whether any did something. */
-    public boolean runDue(List<TableRunner> runners, BooleanSupplier stop) {
+    /** Runs those of the tables whose trigger is due, once. */
+    public Outcome runDue(List<TableRunner> runners, BooleanSupplier stop) {
         return exclusively(() -> {
             Map<TableRunner, SiltException> failures = new LinkedHashMap<>();
             TriggerRun run = new TriggerRun(
@@ -61,7 +70,12 @@ public final class Scheduler {
                     .run();
             failures.putAll(run.failures());
             Failures.throwAny(failures.values());
-            return run.progressed();
+            return new Outcome(
+                    run.progressed(),
+                    run.finished()
+                            && runners.stream()
+                                    .noneMatch(runner -> run.isBehind(runner)
+                                            || runner.ownership().wasPaused()));
         });
     }
 
@@ -79,20 +93,30 @@ public final class Scheduler {
         }
     }
 
-    /** Runs the tables until they have nothing to do, unless another thread is at it; that one then looks again. */
-    public void runUntilIdle(List<TableRunner> runners, BooleanSupplier stop) {
+    /**
+     * Runs the tables until they have nothing to do, unless another thread is at it; that one then looks again.
+     *
+     * @param putOff picks tables to leave out, and is asked again whenever the others have moved on
+     * @return whether this call saw the others catch up
+     */
+    public boolean runUntilIdle(List<TableRunner> runners, Predicate<TableRunner> putOff, BooleanSupplier stop) {
+        boolean caughtUp = false;
         asked.set(true);
         while (asked.get() && !stop.getAsBoolean() && running.tryLock()) {
             try {
                 asked.set(false);
+                Outcome outcome =
+                        runDue(runners.stream().filter(putOff.negate()).toList(), stop);
+                caughtUp = outcome.caughtUp();
                 // Another process that found the lease taken has left its rows to this one.
-                if (runDue(runners, stop)) {
+                if (outcome.progressed()) {
                     asked.set(true);
                 }
             } finally {
                 running.unlock();
             }
         }
+        return caughtUp;
     }
 
     /**

@@ -163,7 +163,11 @@ final class TriggerRun {
             runner.begin();
         }
         if (last && endFixed.add(runner)) {
-            runner.fixEnd();
+            if (occasion == Occasion.ON_DEMAND) {
+                runner.fixEnd();
+            } else {
+                runner.fixEndUnasked();
+            }
         }
         parallel.runBatch(runner, last).ifPresent(committed -> after(runner, committed));
     }

@@ -66,6 +66,11 @@ public interface Source extends AutoCloseable {
     /** Whether a read would find nothing, whatever end is fixed. */
     boolean isDrained(@Nullable JsonNode position, Context context);
 
+    /** Like {@link #isDrained}, but also true if the rows that are left have to wait for more input. */
+    default boolean isCaughtUp(@Nullable JsonNode position, Context context) {
+        return isDrained(position, context);
+    }
+
     /** When the oldest rows that are still unread became available; empty if there are none. */
     Optional<Instant> oldestUnread(@Nullable JsonNode position, Context context);
 
@@ -75,6 +80,11 @@ public interface Source extends AutoCloseable {
      * @param onDemand whether the run must take in all that there is, whatever finding it costs
      */
     default void newRun(boolean onDemand) {}
+
+    /** A time, in microseconds, that no unread row which this process knows of exceeds in a column. This is cheap. */
+    default long greatestUnread(JsonNode position, String column) {
+        return Long.MAX_VALUE;
+    }
 
     /** Reads no further than the input reaches now, until {@link #releaseEnd}. */
     void fixEnd();

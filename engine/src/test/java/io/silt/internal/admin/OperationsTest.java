@@ -129,7 +129,9 @@ class OperationsTest {
                 .run();
         assertThat(project.rows("silver", "id")).contains("e");
         assertThatThrownBy(() -> project.setting("WEBSITE_SITE_NAME", "prod")
-                        .using(pipeline -> pipeline.executor().runDueAndMaintain(() -> false)))
+                        .using(pipeline -> pipeline.executor()
+                                .runDueAndMaintain(() -> false)
+                                .progressed()))
                 .hasMessageContaining("and this is 'prod'");
     }
 

@@ -48,7 +48,7 @@ class HubIdentityTest {
     }
 
     private static void deliver(Project project, String namespace, List<HubEvent> events) {
-        project.using(pipeline -> pipeline.executor().ingest("hub", namespace, "0", events));
+        project.using(pipeline -> pipeline.executor().ingest("hub", List.of(new Delivery(namespace, "0", events))));
     }
 
     private HubMove move(MemoryHub hub, boolean sameEvents) {
@@ -175,11 +175,11 @@ class HubIdentityTest {
     @ValueSource(booleans = {false, true})
     void aProcessWithTheOldConnectionIsStopped(boolean sameEvents) {
         try (PipelineRuntime old = on(west).open()) {
-            old.executor().ingest("hub", "west", "0", send(west, 0, 0, "a"));
+            old.executor().ingest("hub", List.of(new Delivery("west", "0", send(west, 0, 0, "a"))));
             send(east, 0, 0, sameEvents ? "a" : "x");
             move(east, sameEvents);
             List<HubEvent> late = send(west, 0, 1, "b");
-            assertThatThrownBy(() -> old.executor().ingest("hub", "west", "0", late))
+            assertThatThrownBy(() -> old.executor().ingest("hub", List.of(new Delivery("west", "0", late))))
                     .hasMessageContaining(MOVE);
             assertThatThrownBy(() -> old.executor().runAvailableNow(() -> false))
                     .hasMessageContaining(MOVE);
@@ -193,10 +193,10 @@ class HubIdentityTest {
         on(west).run();
         List<HubEvent> events = send(east, 0, 1, "xy").subList(1, 2);
         try (PipelineRuntime early = on(east).open()) {
-            assertThatThrownBy(() -> early.executor().ingest("hub", "east", "0", events))
+            assertThatThrownBy(() -> early.executor().ingest("hub", List.of(new Delivery("east", "0", events))))
                     .hasMessageContaining(MOVE);
             move(east, false);
-            early.executor().ingest("hub", "east", "0", events);
+            early.executor().ingest("hub", List.of(new Delivery("east", "0", events)));
         }
         assertThat(landed()).isEqualTo("axy");
     }
@@ -261,11 +261,12 @@ class HubIdentityTest {
         List<HubEvent> events = send(east, 0, 5, "xyz");
         try (PipelineRuntime pipeline = on(east).open()) {
             for (List<HubEvent> delivery : List.of(events.subList(0, 2), events.subList(2, 3))) {
-                assertThatThrownBy(() -> pipeline.executor().ingest("hub", "west", "0", delivery))
+                assertThatThrownBy(
+                                () -> pipeline.executor().ingest("hub", List.of(new Delivery("west", "0", delivery))))
                         .hasMessageContaining(MOVE);
             }
             move(east, false);
-            pipeline.executor().ingest("hub", "west", "0", events.subList(2, 3));
+            pipeline.executor().ingest("hub", List.of(new Delivery("west", "0", events.subList(2, 3))));
         }
         assertThat(landed()).isEqualTo("abxyz");
     }

@@ -90,6 +90,49 @@ class HubIngestorTest {
     }
 
     @Test
+    void aHoleInsideADeliveryNeedsNoRepairUnlessRetentionMayHaveMadeIt() {
+        Project project = project("");
+        List<HubEvent> events = send(0, 0, "abcdefgh");
+        deliver(project, 0, events.subList(0, 1));
+        long version = project.delta("bronze").log().update().version();
+        IntStream.of(2, 3).forEach(sequence -> hub.punchHole(0, sequence));
+
+        deliver(project, 0, List.of(events.get(1), events.get(4)));
+        assertThat(project.delta("bronze").log().update().version()).isEqualTo(version + 1);
+
+        hub.expireBefore(0, 7);
+        assertThatThrownBy(() -> deliver(project, 0, List.of(events.get(5), events.get(7))))
+                .hasMessageContaining("Events 6 to 6 of partition 0 are no longer in");
+        assertThat(landed(project)).isEqualTo("abef");
+    }
+
+    @Test
+    void deliveriesOfSeveralPartitionsShareACommitAndOneThatNeedsRepairStillLands() {
+        Project project = project("").run();
+        long version = project.delta("bronze").log().update().version();
+        try (PipelineRuntime pipeline = project.open()) {
+            pipeline.executor().runAvailableNow(() -> false);
+            pipeline.executor()
+                    .ingest(
+                            "hub",
+                            List.of(
+                                    new Delivery(null, "0", send(0, 0, "ab")),
+                                    new Delivery(null, "1", send(1, 0, "v"))));
+            assertThat(project.delta("bronze").log().update().version()).isEqualTo(version + 1);
+
+            Delivery twice = new Delivery(null, "0", send(0, 2, "c"));
+            pipeline.executor()
+                    .ingest(
+                            "hub",
+                            List.of(
+                                    twice,
+                                    new Delivery(null, "1", send(1, 1, "wx").subList(1, 2)),
+                                    twice));
+        }
+        assertThat(landed(project)).isEqualTo("abcvwx");
+    }
+
+    @Test
     void eventsThatRetentionTookStopOnlyTheirPartitionUnlessTheLossIsAccepted() {
         Project project = project("");
         List<HubEvent> events = send(0, 0, "abcdef");

@@ -78,7 +78,7 @@ class CurrentRuntimeTest {
 
         CompletableFuture<Void> running = new CompletableFuture<>();
         CompletableFuture<Void> finish = new CompletableFuture<>();
-        CompletableFuture<Boolean> run =
+        CompletableFuture<?> run =
                 CompletableFuture.supplyAsync(() -> old.get().executor().runDueAndMaintain(() -> {
                     running.complete(null);
                     finish.join();

@@ -45,9 +45,14 @@ public final class IdleWatermark {
         this.lastLook = new Cooldown(idle == null ? LONGEST_PAUSE : ObjectUtils.min(idle.dividedBy(4), LONGEST_PAUSE));
     }
 
-    /** Whether it is time to ask the sources again. With nothing in the state, nothing waits for the watermark. */
+    /** Whether the watermark has yet to follow the clock. With nothing in the state, nothing waits for it. */
+    public boolean isAwaited(BatchRecord record) {
+        return idle != null && record.operatorRows() > 0;
+    }
+
+    /** Whether it is time to ask the sources again. */
     public boolean isWorthALook(BatchRecord record, Instant now) {
-        return idle != null && record.operatorRows() > 0 && lastLook.isOver(now);
+        return isAwaited(record) && lastLook.isOver(now);
     }
 
     /**

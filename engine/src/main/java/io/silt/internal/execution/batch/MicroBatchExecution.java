@@ -102,6 +102,12 @@ public final class MicroBatchExecution {
         return Optional.of(rows);
     }
 
+    /** False if a batch after a record would only add to the state, as far as this process knows without asking storage. */
+    public boolean mayWrite(BatchRecord record) {
+        long watermark = record.watermarkState().watermark();
+        return query.plan().mayWrite(watermark, Math.max(watermark, new WatermarkTracker(query).reachable(record)));
+    }
+
     /** The record to go on from: published, delivered, and with a watermark that no wrong clock has left in the future. */
     public BatchRecord recover(Instant now) {
         BatchRecord record = committer.current();

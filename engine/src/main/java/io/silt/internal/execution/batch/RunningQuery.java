@@ -42,6 +42,14 @@ public record RunningQuery(
                 .allMatch(source -> source.getValue().isDrained(positions.get(source.getKey()), context));
     }
 
+    /** Whether a batch after a record would find nothing to read yet. */
+    public boolean isCaughtUp(BatchRecord record, Instant now) {
+        Source.Context context = after(record, now);
+        return sources.entrySet().stream()
+                .allMatch(source ->
+                        source.getValue().isCaughtUp(record.positions().get(source.getKey()), context));
+    }
+
     /** What each source that has anything new gives next; empty if none has. */
     public Optional<BatchInput> readSources(BatchRecord previous, Source.Context context) {
         long needed = plan.rebuildRange()

@@ -1,5 +1,7 @@
 package io.silt.internal.execution.batch;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.WatermarkState;
@@ -54,6 +56,28 @@ record WatermarkTracker(RunningQuery query) {
                 keepsRows ? hold : LogKeys.NO_HOLD,
                 input.rows() == 0 ? before.drainedSince() : null,
                 before.setBackTo());
+    }
+
+    /** The furthest that the unread rows which this process knows of could take the watermark. */
+    long reachable(BatchRecord record) {
+        return query.plan().watermarks().entrySet().stream()
+                .mapToLong(input -> Micros.minus(
+                        greatestTime(record, input.getKey()),
+                        Micros.of(input.getValue().delay())))
+                .min()
+                .orElse(Long.MAX_VALUE);
+    }
+
+    private long greatestTime(BatchRecord record, String input) {
+        JsonNode position = record.positions().get(input);
+        long unread = query.plan()
+                .sourceEventTime(input)
+                .map(column -> position == null
+                        ? null
+                        : requireNonNull(query.sources().get(input)).greatestUnread(position, column))
+                .orElse(Long.MAX_VALUE);
+        return record.watermarkState().greatest().getOrDefault(input, Map.of()).values().stream()
+                .reduce(unread, Math::max);
     }
 
     private static Set<String> unsettled(WatermarkState before, BatchInput input) {

@@ -161,6 +161,14 @@ public final class AggregateOperator implements StatefulOperator {
     }
 
     @Override
+    public boolean mayWrite(long watermark, long newWatermark) {
+        return plan.mode() != OutputMode.APPEND
+                || !(spec.window() instanceof WindowSpec.Sliding windows)
+                || watermark == Micros.NEVER
+                || windows.endWithin(watermark - plan.lag(), newWatermark - plan.lag());
+    }
+
+    @Override
     public String stateLimitRemedy() {
         return plan.mode() == OutputMode.COMPLETE
                 ? "Use outputMode update or append with a watermark and a window"

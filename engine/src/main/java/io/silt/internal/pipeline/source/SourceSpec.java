@@ -2,8 +2,11 @@ package io.silt.internal.pipeline.source;
 
 import static java.util.stream.Collectors.joining;
 
+import io.silt.SiltException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -200,6 +203,29 @@ public sealed interface SourceSpec {
                 throw new IllegalArgumentException(
                         "'connection' is the name of a setting, such as EventHub, and not its value");
             }
+        }
+
+        /** The first of some sources that the trigger of a hub delivers to. Others with its name and connection get the same events. */
+        public static FromEventHubs ofTrigger(String hub, List<SourceSpec> sources) {
+            Map<String, FromEventHubs> byConnection = new HashMap<>();
+            for (SourceSpec source : sources) {
+                if (source instanceof FromEventHubs from && from.name().equalsIgnoreCase(hub)) {
+                    byConnection.putIfAbsent(from.connection(), from);
+                }
+            }
+            // Hubs in two namespaces can share a name, and the trigger listens on the default connection.
+            if (byConnection.containsKey(DEFAULT_CONNECTION)) {
+                byConnection.keySet().retainAll(Set.of(DEFAULT_CONNECTION));
+            }
+            if (byConnection.size() > 1) {
+                throw new SiltException("Several connections have a hub '" + hub
+                        + "', and none is the trigger's. Give that one 'connection: " + DEFAULT_CONNECTION + "'.");
+            }
+            return byConnection.values().stream()
+                    .findFirst()
+                    .orElseThrow(() -> new SiltException("No table of the pipeline reads the event hub '" + hub
+                            + "', so its events have nowhere to go. Add one with from: {eventHubs: {name: " + hub
+                            + "}}."));
         }
 
         @Override

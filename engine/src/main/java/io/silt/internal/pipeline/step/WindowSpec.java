@@ -49,6 +49,13 @@ public sealed interface WindowSpec {
             return size;
         }
 
+        /** Whether a window ends after one time and at or before another, in microseconds. */
+        public boolean endWithin(long after, long until) {
+            long step = Micros.of(slide);
+            long someEnd = Micros.of(size);
+            return Math.floorDiv(until - someEnd, step) > Math.floorDiv(after - someEnd, step);
+        }
+
         @Override
         public String toString() {
             return size + " every " + slide;

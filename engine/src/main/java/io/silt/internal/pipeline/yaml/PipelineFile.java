@@ -15,6 +15,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
@@ -37,6 +38,11 @@ public final class PipelineFile {
                         tables.add(TableReader.read(name, table.definitionOf("table " + name), userCode)));
         Path folder = requireNonNull(file.toAbsolutePath().normalize().getParent());
         return new PipelineSpec(fields.required("storage").text(), folder, tables, false, document.origin());
+    }
+
+    /** Changes whenever the file's text does. */
+    public static UUID digest(Path file) {
+        return UUID.nameUUIDFromBytes(decode(file).getBytes(UTF_8));
     }
 
     private static Node compose(Path file) {

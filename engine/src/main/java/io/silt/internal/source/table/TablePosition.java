@@ -3,6 +3,7 @@ package io.silt.internal.source.table;
 import io.silt.internal.delta.maintenance.Vacuum;
 import io.silt.internal.delta.protocol.LogEntry;
 import io.silt.internal.delta.protocol.LogKeys;
+import io.silt.internal.util.Micros;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +55,14 @@ record TablePosition(
 
     /** Of the unread rows below the time {@code cut} that the table has up to {@code version}, the next one. */
     record Begun(long version, long cut, int file, long row) {}
+
+    /** Whether all that is unread of its version lies beyond the table's frontier. */
+    boolean waitsForFrontier() {
+        return timesLeft != null
+                && timesLeft.begun() == null
+                && timesLeft.frontier() != Micros.NEVER
+                && timesLeft.from() >= timesLeft.frontier();
+    }
 
     Vacuum.Unread unread() {
         if (timesLeft != null) {

@@ -5,6 +5,7 @@ import static io.silt.internal.sql.Sql.literal;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.azure.core.util.Context;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
 import io.silt.internal.delta.maintenance.Vacuum;
@@ -154,6 +155,14 @@ public final class TableSource implements Source {
     }
 
     @Override
+    public boolean isCaughtUp(@Nullable JsonNode stored, Context context) {
+        TablePosition position = stored == null ? null : decode(stored);
+        return position != null && order.feedsWatermark() && position.waitsForFrontier()
+                ? position.version() == beyond(stored).version()
+                : isDrained(stored, context);
+    }
+
+    @Override
     public Optional<Batch> read(@Nullable JsonNode stored, Context context) {
         if (stored == null) {
             followRebuild();
@@ -229,6 +238,23 @@ public final class TableSource implements Source {
                 .findFirst();
     }
 
+    @Override
+    public long greatestUnread(JsonNode stored, String column) {
+        TablePosition position = decode(stored);
+        long last = table.log().known().version();
+        if (!position.unread().equals(new Vacuum.Unread(position.version() + 1, false))
+                || reading.changeFeed()
+                || last - position.version() > limits.files()) {
+            return Long.MAX_VALUE;
+        }
+        return LongStream.rangeClosed(position.version() + 1, last)
+                .boxed()
+                .flatMap(version -> table.log().commitAt(version).newData().stream())
+                .mapToLong(file -> file.timeRange(table.storedName(column)).max())
+                .max()
+                .orElse(Micros.NEVER);
+    }
+
     private static Optional<Instant> oldest(List<DataFile> files) {
         return files.stream().map(DataFile::modified).min(Long::compare).map(Instant::ofEpochMilli);
     }
@@ -247,9 +273,7 @@ public final class TableSource implements Source {
 
     private double done(TablePosition from, TablePosition next, Snapshot end) {
         firstVersion = firstVersion < 0 ? from.version() : firstVersion;
-        TimesLeft left = next.timesLeft();
-        boolean waitsForFrontier = left != null && left.frontier() != Micros.NEVER && left.from() >= left.frontier();
-        double begun = next.rowsLeft() == null && (left == null || waitsForFrontier) ? 1 : 0.5;
+        double begun = next.rowsLeft() == null && (next.timesLeft() == null || next.waitsForFrontier()) ? 1 : 0.5;
         return Math.max(0, (next.version() - firstVersion + begun) / (end.version() - firstVersion + 1));
     }
 

@@ -114,7 +114,8 @@ class KafkaCrashTest {
                 }
                 run.join();
                 sendSeconds(topic, 1300, 1310);
-                assertThat(ticking.executor().runDueAndMaintain(() -> false)).isTrue();
+                assertThat(ticking.executor().runDueAndMaintain(() -> false).progressed())
+                        .isTrue();
             }
             assertThat(project.sql("SELECT count(*), count(DISTINCT body) FROM raw"))
                     .containsExactly("1310 1310");
@@ -154,7 +155,8 @@ class KafkaCrashTest {
             assertThat(project.rows("raw", "\"partition\" || sequenceNumber || decode(body)"))
                     .containsExactly("00a", "01b", "01x", "02c", "02y", "03z", "10a", "11b", "11x", "12c");
             try (PipelineRuntime pipeline = project.open()) {
-                assertThat(pipeline.executor().runDueAndMaintain(() -> false)).isFalse();
+                assertThat(pipeline.executor().runDueAndMaintain(() -> false).progressed())
+                        .isFalse();
                 assertThat(pipeline.monitor().status().get(0).losses())
                         .containsExactly("partition 0: 1 to 2", "partition 1: 1 to 2");
             }

@@ -1,4 +1,4 @@
-package io.silt.functions;
+package io.silt.testkit;
 
 import static java.util.Objects.requireNonNull;
 
@@ -31,18 +31,19 @@ import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stands in for the Functions Java worker, in a JVM that has nothing of Silt on its own class path. It loads the staged
  * jars in one child loader, which is the context loader only during an invocation.
  */
-final class Worker {
+public final class FunctionsWorker {
     record Invocation(int id, String entryPoint, Map<String, Object> bindings) implements Serializable {}
 
     /** {@code failure} is null after a success. */
-    record Outcome(int id, String failure, List<String> log) implements Serializable {}
+    public record Outcome(int id, @Nullable String failure, List<String> log) implements Serializable {}
 
-    private Worker() {}
+    private FunctionsWorker() {}
 
     public static void main(String[] arguments) throws IOException, ClassNotFoundException {
         List<URL> jars = new ArrayList<>(List.of(Path.of(arguments[0]).toUri().toURL()));
@@ -124,7 +125,7 @@ final class Worker {
             public void close() {}
         });
         return Proxy.newProxyInstance(
-                Worker.class.getClassLoader(),
+                FunctionsWorker.class.getClassLoader(),
                 new Class<?>[] {ExecutionContext.class},
                 (proxy, method, arguments) -> method.getName().equals("getLogger") ? logger : null);
     }

@@ -1,11 +1,11 @@
-package io.silt.functions;
+package io.silt.testkit;
+
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.microsoft.azure.functions.ExecutionContext;
 import com.microsoft.azure.functions.annotation.BindingName;
-import io.silt.internal.util.Json;
-import io.silt.internal.util.Threads;
-import io.silt.testkit.TriggerEvent;
 import java.io.File;
 import java.io.IOException;
 import java.io.ObjectInputStream;
@@ -22,8 +22,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /** Drives the staged app as the Functions host does: from its {@code function.json}, in a worker process. */
-final class Host implements AutoCloseable {
-    static final Path APP = Path.of(System.getProperty("silt.app", "."));
+public final class FunctionsHost implements AutoCloseable {
+    public static final Path APP = Path.of(System.getProperty("silt.app", "."));
     /** The worker's flags, and the heap that a 2 GB instance gives it. */
     private static final List<String> FLAGS = List.of(
             "-XX:+TieredCompilation",
@@ -33,17 +33,24 @@ final class Host implements AutoCloseable {
             "-Xmx500m",
             "-XX:+UseSerialGC");
 
+    private static final JsonMapper JSON = new JsonMapper();
+
     private final Path app;
     private final Process process;
     private final ObjectOutputStream requests;
-    private final Map<Integer, CompletableFuture<Worker.Outcome>> running = new ConcurrentHashMap<>();
+    private final Map<Integer, CompletableFuture<FunctionsWorker.Outcome>> running = new ConcurrentHashMap<>();
     private int invocations;
 
-    Host(Path app, Map<String, String> settings, Path temporary) {
+    public FunctionsHost(Path app, Map<String, String> settings, Path temporary) {
+        this(List.of(), app, settings, temporary);
+    }
+
+    /** Starts the worker through a launcher, such as {@code taskset}. */
+    public FunctionsHost(List<String> launcher, Path app, Map<String, String> settings, Path temporary) {
         this.app = app;
         try {
-            List<String> command = new ArrayList<>(List.of(
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+            List<String> command = new ArrayList<>(launcher);
+            command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
             command.addAll(FLAGS);
             Path jar = app.resolve("ingest")
                     .resolve(function(app, "ingest").path("scriptFile").asText())
@@ -51,12 +58,12 @@ final class Host implements AutoCloseable {
             command.addAll(List.of(
                     "-Djava.io.tmpdir=" + Files.createDirectories(temporary),
                     "-cp",
-                    codeOf(Worker.class)
+                    codeOf(FunctionsWorker.class)
                             + File.pathSeparator
                             + codeOf(ExecutionContext.class)
                             + File.pathSeparator
                             + codeOf(BindingName.class),
-                    Worker.class.getName(),
+                    FunctionsWorker.class.getName(),
                     jar.toString()));
             ProcessBuilder builder = new ProcessBuilder(command)
                     .directory(temporary.toFile())
@@ -69,17 +76,19 @@ final class Host implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        Threads.daemon("worker-replies", this::readReplies).start();
+        Thread reader = new Thread(this::readReplies, "worker-replies");
+        reader.setDaemon(true);
+        reader.start();
     }
 
-    static Path codeOf(Class<?> type) {
+    public static Path codeOf(Class<?> type) {
         return Path.of(URI.create(
                 type.getProtectionDomain().getCodeSource().getLocation().toString()));
     }
 
-    static JsonNode function(Path app, String name) {
+    public static JsonNode function(Path app, String name) {
         try {
-            return Json.parse(Files.readString(app.resolve(name).resolve("function.json")));
+            return JSON.readTree(app.resolve(name).resolve("function.json").toFile());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -88,8 +97,8 @@ final class Host implements AutoCloseable {
     private void readReplies() {
         try (ObjectInputStream replies = new ObjectInputStream(process.getInputStream())) {
             while (true) {
-                Worker.Outcome outcome = (Worker.Outcome) replies.readObject();
-                running.remove(outcome.id()).complete(outcome);
+                FunctionsWorker.Outcome outcome = (FunctionsWorker.Outcome) replies.readObject();
+                requireNonNull(running.remove(outcome.id())).complete(outcome);
             }
         } catch (IOException | ClassNotFoundException e) {
             process.destroyForcibly().onExit().join();
@@ -99,16 +108,17 @@ final class Host implements AutoCloseable {
         }
     }
 
-    private static Worker.Outcome died(int id) {
-        return new Worker.Outcome(id, "the worker died", List.of());
+    private static FunctionsWorker.Outcome died(int id) {
+        return new FunctionsWorker.Outcome(id, "the worker died", List.of());
     }
 
-    synchronized CompletableFuture<Worker.Outcome> invoke(String function, Map<String, Object> bindings) {
+    public synchronized CompletableFuture<FunctionsWorker.Outcome> invoke(
+            String function, Map<String, Object> bindings) {
         int id = invocations++;
-        CompletableFuture<Worker.Outcome> outcome = new CompletableFuture<>();
+        CompletableFuture<FunctionsWorker.Outcome> outcome = new CompletableFuture<>();
         running.put(id, outcome);
         try {
-            requests.writeObject(new Worker.Invocation(
+            requests.writeObject(new FunctionsWorker.Invocation(
                     id, function(app, function).path("entryPoint").asText(), bindings));
             requests.reset();
             requests.flush();
@@ -118,7 +128,11 @@ final class Host implements AutoCloseable {
         return outcome.orTimeout(5, TimeUnit.MINUTES);
     }
 
-    Worker.Outcome deliver(int partition, List<TriggerEvent> events) {
+    public FunctionsWorker.Outcome tick() {
+        return invoke("tick", Map.of("", "{}")).join();
+    }
+
+    public FunctionsWorker.Outcome deliver(int partition, List<TriggerEvent> events) {
         return invoke("ingest", TriggerEvent.bindings(String.valueOf(partition), events))
                 .join();
     }
