@@ -33,6 +33,14 @@ param partitionCount int = 4
 @maxValue(20480)
 param eventKilobytes int = 0
 
+@description('In seconds, how old an event may usually be before it is in the tables. The bill falls as this rises.')
+@minValue(1)
+@maxValue(3600)
+param freshness int = 10
+
+@description('Keep an instance of ingest running, so that the first event after a silence does not wait for one to start.')
+param alwaysReady bool = false
+
 @description('Throughput units of a new hub.')
 @minValue(1)
 @maxValue(40)
@@ -63,7 +71,7 @@ param maxLagSeconds int = 900
 @minValue(0)
 param maxQuarantinedRows int = 0
 
-@description('Object id of a person or group that may send to the hub and read the tables.')
+@description('Object id of a person or group that may run the silt command against the hub and the tables.')
 param operatorId string = ''
 
 var suffix = uniqueString(resourceGroup().id, environmentName)
@@ -204,6 +212,8 @@ module app 'modules/app.bicep' = {
     subnetId: privateEndpoints ? network.outputs.appSubnetId : ''
     maximumInstanceCount: maximumInstanceCount
     batchSize: batchSize
+    freshness: freshness
+    alwaysReady: alwaysReady
     lakeAddress: lakeAccess.outputs.address
     hubHost: hubAccess.outputs.host
     hubName: hubPath[10]
@@ -216,5 +226,6 @@ module app 'modules/app.bicep' = {
 output appName string = app.outputs.name
 output appUrl string = app.outputs.url
 output lakeAddress string = lakeAccess.outputs.address
+output readerGroup string = hubAccess.outputs.readerGroup
 output hubName string = hubPath[10]
 output hubHost string = hubAccess.outputs.host

@@ -11,6 +11,8 @@ param subnetId string
 @description('The most events in a delivery. 0 keeps the batches of host.json.')
 param batchSize int
 
+param freshness int
+param alwaysReady bool
 param maximumInstanceCount int
 param lakeAddress string
 param hubHost string
@@ -74,6 +76,7 @@ resource plan 'Microsoft.Web/serverfarms@2023-12-01' = {
 
 var settings = {
   SILT_STORAGE: lakeAddress
+  SILT_FRESHNESS: freshness
   EVENT_HUB_NAME: hubName
   EVENT_HUB_TRIGGER_GROUP: triggerGroup
   EVENT_HUB_READER_GROUP: readerGroup
@@ -95,9 +98,16 @@ var batchSettings = batchSize == 0
   ? {}
   : {
       AzureFunctionsJobHost__extensions__eventHubs__maxEventBatchSize: batchSize
-      // With a minimum of 1 the host would not wait for a batch at all.
-      AzureFunctionsJobHost__extensions__eventHubs__minEventBatchSize: min(batchSize, max(2, batchSize / 2))
+      AzureFunctionsJobHost__extensions__eventHubs__minEventBatchSize: batchSize
       AzureFunctionsJobHost__extensions__eventHubs__prefetchCount: batchSize
+    }
+
+// The trigger waits for ten minutes at most. The default freshness is the wait of host.json.
+var wait = min(freshness, 600)
+var waitSettings = freshness == 10
+  ? {}
+  : {
+      AzureFunctionsJobHost__extensions__eventHubs__maxWaitTime: '00:${padLeft(wait / 60, 2, '0')}:${padLeft(wait % 60, 2, '0')}'
     }
 
 resource app 'Microsoft.Web/sites@2023-12-01' = {
@@ -116,14 +126,18 @@ resource app 'Microsoft.Web/sites@2023-12-01' = {
     virtualNetworkSubnetId: empty(subnetId) ? null : subnetId
     siteConfig: {
       minTlsVersion: '1.2'
-      appSettings: map(items(union(extraSettings, batchSettings, settings)), setting => {
+      appSettings: map(items(union(waitSettings, extraSettings, batchSettings, settings)), setting => {
         name: setting.key
         value: string(setting.value)
       })
     }
     functionAppConfig: {
       runtime: { name: 'java', version: '17' }
-      scaleAndConcurrency: { instanceMemoryMB: 2048, maximumInstanceCount: maximumInstanceCount }
+      scaleAndConcurrency: {
+        instanceMemoryMB: 2048
+        maximumInstanceCount: maximumInstanceCount
+        alwaysReady: alwaysReady ? [{ name: 'function:ingest', instanceCount: 1 }] : []
+      }
       deployment: {
         storage: {
           type: 'blobContainer'

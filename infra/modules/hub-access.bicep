@@ -50,6 +50,16 @@ resource operatorSends 'Microsoft.Authorization/roleAssignments@2022-04-01' = if
   }
 }
 
+// The status of a table says how far behind the hub it is.
+resource operatorReceives 'Microsoft.Authorization/roleAssignments@2022-04-01' = if (!empty(operatorId)) {
+  scope: hub
+  name: guid(hub.id, operatorId, roles.eventHubsDataReceiver)
+  properties: {
+    roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', roles.eventHubsDataReceiver)
+    principalId: operatorId
+  }
+}
+
 output namespaceId string = namespace.id
 // The endpoint has the form https://HOST:443/.
 output host string = split(split(namespace.properties.serviceBusEndpoint, '/')[2], ':')[0]

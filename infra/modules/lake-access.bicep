@@ -30,11 +30,12 @@ resource appWrites 'Microsoft.Authorization/roleAssignments@2022-04-01' = {
   }
 }
 
-resource operatorReads 'Microsoft.Authorization/roleAssignments@2022-04-01' = if (!empty(operatorId)) {
+// Pausing, refreshing and the like write to the tables' checkpoints.
+resource operatorWrites 'Microsoft.Authorization/roleAssignments@2022-04-01' = if (!empty(operatorId)) {
   scope: container
-  name: guid(container.id, operatorId, roles.storageBlobDataReader)
+  name: guid(container.id, operatorId, roles.storageBlobDataContributor)
   properties: {
-    roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', roles.storageBlobDataReader)
+    roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', roles.storageBlobDataContributor)
     principalId: operatorId
   }
 }
