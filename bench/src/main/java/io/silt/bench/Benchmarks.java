@@ -4,6 +4,7 @@ import static io.silt.internal.sql.Sql.literal;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.silt.bench.bill.Bill;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
@@ -79,6 +80,7 @@ final class Benchmarks {
         all.put("errors", Benchmarks::errors);
         all.put("cloud", Benchmarks::cloud);
         all.put("contention", Benchmarks::contention);
+        all.put("bill", Bill::run);
         for (String name : arguments.length == 0 ? all.keySet() : List.of(arguments)) {
             Path folder = Files.createTempDirectory("silt-bench");
             try {
