@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -114,7 +115,7 @@ public final class AgedLake {
     private final Map<String, Long> requests = new TreeMap<>();
     private long names;
     private volatile Consumer<String> beforeRequest = request -> {};
-    private volatile String cursorMark = "0:";
+    private final AtomicInteger cursorGeneration = new AtomicInteger();
 
     public AgedLake(Project project) {
         this.project = project;
@@ -139,7 +140,7 @@ public final class AgedLake {
 
     /** Refuses all the cursors that have been given so far. */
     public void forgetCursors() {
-        cursorMark = "1" + cursorMark;
+        cursorGeneration.incrementAndGet();
     }
 
     /** Does some work, which is told to stop once the simulated time has passed a budget. */
@@ -219,6 +220,7 @@ public final class AgedLake {
 
         @Override
         public Listing.Page list(Listing.Scope scope, String cursor, int limit) {
+            String cursorMark = cursorGeneration + ":";
             if (cursor != null && !cursor.startsWith(cursorMark)) {
                 throw new Listing.CursorRefused(scope.folder(), null);
             }

@@ -176,7 +176,7 @@ final class Deployment implements AutoCloseable {
                 .reduce(Cost.NONE, Cost::plus)
                 .times((TICKS_AN_HOUR - 1.0) / ordinary)
                 .plus(ticks.get(ordinary))
-                .times(Cost.MONTH.toHours());
+                .times((double) Cost.MONTH.toHours());
     }
 
     private void ageHeartbeats(Duration age) {

@@ -16,6 +16,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ public final class Maintenance {
     private final Database database;
     private final Clock clock;
     private final Map<String, TableUpkeep> upkeeps = new HashMap<>();
+    private final Lock running = new ReentrantLock();
     private int turn;
 
     public Maintenance(Planner planner, Dependents dependents, Database database, Clock clock) {
@@ -88,9 +91,21 @@ public final class Maintenance {
      * Does what is due for the tables that some runners write, and goes on from where the last call stopped. A failure
      * only puts that off.
      *
-     * @return whether nothing that is due was left undone, for lack of time or after a failure
+     * @return whether nothing that is due was left undone: for lack of time, after a failure, or to another thread
      */
-    public synchronized boolean runDue(List<TableRunner> runners, BooleanSupplier stop) {
+    public boolean runDue(List<TableRunner> runners, BooleanSupplier stop) {
+        // A delivery must not wait for the timer's vacuum.
+        if (!running.tryLock()) {
+            return false;
+        }
+        try {
+            return runInTurn(runners, stop);
+        } finally {
+            running.unlock();
+        }
+    }
+
+    private boolean runInTurn(List<TableRunner> runners, BooleanSupplier stop) {
         List<PlannedTable> tables = new ArrayList<>(planner.written());
         // Another goes first after a call that was cut short, so that a long vacuum starves no table.
         Collections.rotate(tables, -turn);

@@ -82,7 +82,7 @@ public final class HubIngestor implements AutoCloseable {
         if (connection != null && connection.generations().wasRefused()) {
             connection.discovery().identify();
         }
-        HubOffsets offsets = table.knownOffsets();
+        HubOffsets offsets = lastSeenOffsets();
         List<OffsetRange> ranges = continuations(offsets, deliveries);
         List<PartitionEnds> ends = connection == null || ranges.isEmpty()
                 ? List.of()
@@ -108,9 +108,12 @@ public final class HubIngestor implements AutoCloseable {
 
     /** Whether a delivery begins right after its partition's committed offset, as far as this process has seen. */
     public boolean continues(Delivery delivery) {
+        return !continuations(lastSeenOffsets(), List.of(delivery)).isEmpty();
+    }
+
+    private HubOffsets lastSeenOffsets() {
         HubOffsets known = table.knownOffsets();
-        return !continuations(known.snapshot().exists() ? known : table.offsets(), List.of(delivery))
-                .isEmpty();
+        return known.snapshot().exists() ? known : table.offsets();
     }
 
     /** Makes use of the time while some deliveries wait for others. */

@@ -101,11 +101,11 @@ class WatchdogTest {
 
     @Test
     void theBacklogOfAnExistingHubIsLeftToTheTriggerUnlessThatNeverStarts() {
-        project.clock.advance(Duration.ofDays(-1));
+        project.clock.advance(Duration.ofHours(-1));
         List<HubEvent> first = send(0);
         send(0);
         send(1);
-        project.clock.advance(Duration.ofDays(1));
+        project.clock.advance(Duration.ofHours(1));
 
         minutes(2);
         assertThat(count("bronze")).isZero();

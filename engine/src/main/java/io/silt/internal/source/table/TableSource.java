@@ -157,7 +157,7 @@ public final class TableSource implements Source {
     @Override
     public boolean isCaughtUp(@Nullable JsonNode stored, Context context) {
         TablePosition position = stored == null ? null : decode(stored);
-        return position != null && order.feedsWatermark() && position.waitsForFrontier()
+        return (position != null && order.feedsWatermark() && position.waitsForFrontier())
                 ? position.version() == beyond(stored).version()
                 : isDrained(stored, context);
     }
