@@ -1,9 +1,8 @@
 package io.silt.bench;
 
-import io.silt.internal.storage.Listing;
-import org.jspecify.annotations.Nullable;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.storage.Lease;
+import io.silt.internal.storage.Listing;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.Storage;
 import io.silt.internal.storage.StoredObject;
@@ -12,6 +11,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Counts the calls to a store, in the classes that Azure bills. */
 record CountedStorage(Storage real, Counts counts) implements Storage {
@@ -83,7 +83,7 @@ record CountedStorage(Storage real, Counts counts) implements Storage {
 
     @Override
     public Listing.Page list(Listing.Scope scope, @Nullable String cursor, int limit) {
- return counted(Counts.WRITE).list(scope, cursor, limit);
+        return counted(Counts.WRITE).list(scope, cursor, limit);
     }
 
     @Override

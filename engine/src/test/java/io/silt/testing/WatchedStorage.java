@@ -1,9 +1,8 @@
 package io.silt.testing;
 
-import io.silt.internal.storage.Listing;
-import org.jspecify.annotations.Nullable;
 import io.silt.internal.execution.Environment;
 import io.silt.internal.storage.Lease;
+import io.silt.internal.storage.Listing;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.Storage;
 import io.silt.internal.storage.StoredObject;
@@ -14,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Lets a test see, fail or delay every call to a real store. Like Blob Storage, it has no local files to offer. */
 public record WatchedStorage(Storage real, Watcher watcher) implements Storage {

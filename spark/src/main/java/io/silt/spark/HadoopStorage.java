@@ -1,11 +1,7 @@
 package io.silt.spark;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import io.silt.internal.storage.Listing;
-import org.jspecify.annotations.Nullable;
 import io.silt.internal.storage.Lease;
+import io.silt.internal.storage.Listing;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.Storage;
 import io.silt.internal.storage.StorageException;
@@ -15,6 +11,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Matcher;
@@ -25,6 +24,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Remote storage through Spark's file system and credentials, as far as planning and ownership need it. */
 record HadoopStorage(String root, Configuration configuration) implements Storage {
@@ -91,7 +91,8 @@ record HadoopStorage(String root, Configuration configuration) implements Storag
         List<StoredObject> objects = new ArrayList<>();
         List<String> folders = new ArrayList<>();
         String folder = scope.folder();
-        FileStatus[] entries = ifPresent(folder, files -> files.listStatus(path(folder))).orElse(new FileStatus[0]);
+        FileStatus[] entries =
+                ifPresent(folder, files -> files.listStatus(path(folder))).orElse(new FileStatus[0]);
         Arrays.sort(entries);
         for (FileStatus file : entries) {
             String key = (folder.isEmpty() ? "" : folder + "/") + file.getPath().getName();

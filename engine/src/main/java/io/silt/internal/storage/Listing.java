@@ -29,7 +29,10 @@ public final class Listing {
      * @param folders the keys of the subfolders, unless the listing is deep
      * @param next the cursor of the next page, which means nothing but to the store; null after the last
      */
-    public record Page(List<StoredObject> objects, List<String> folders, @Nullable String next) {
+    public record Page(
+            List<StoredObject> objects,
+            List<String> folders,
+            @Nullable String next) {
         public static final Page EMPTY = new Page(List.of(), List.of(), null);
     }
 

@@ -1,9 +1,9 @@
 package io.silt.internal.storage;
 
-import org.jspecify.annotations.Nullable;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A flat store of objects, whose keys use {@code /} between folders.

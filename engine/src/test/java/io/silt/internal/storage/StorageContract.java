@@ -1,7 +1,5 @@
 package io.silt.internal.storage;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -103,7 +103,8 @@ abstract class StorageContract {
         do {
             Listing.Page page = listing.from(cursor).next(limit);
             assertThat(page.objects().size() + page.folders().size()).isLessThanOrEqualTo(limit);
-            page.objects().forEach(each.andThen(file -> names.add(root.child("t").relativize(file))));
+            page.objects()
+                    .forEach(each.andThen(file -> names.add(root.child("t").relativize(file))));
             page.folders().forEach(key -> names.add(new Location(root.storage(), key).name() + "/"));
             cursor = page.next();
         } while (cursor != null);

@@ -1,8 +1,5 @@
 package io.silt.internal.storage.azure;
 
-import java.util.ArrayList;
-import java.util.List;
-import io.silt.internal.storage.Listing;
 import com.azure.core.http.rest.PagedIterable;
 import com.azure.core.http.rest.PagedResponse;
 import com.azure.core.util.BinaryData;
@@ -20,6 +17,7 @@ import com.azure.storage.blob.options.BlockBlobSimpleUploadOptions;
 import com.azure.storage.blob.specialized.BlobLeaseClient;
 import com.azure.storage.blob.specialized.BlobLeaseClientBuilder;
 import io.silt.internal.storage.Lease;
+import io.silt.internal.storage.Listing;
 import io.silt.internal.storage.Storage;
 import io.silt.internal.storage.StorageException;
 import io.silt.internal.storage.StoredObject;
@@ -28,7 +26,9 @@ import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;

@@ -1,8 +1,5 @@
 package io.silt.internal.storage.azure;
 
-import java.util.function.Function;
-import java.util.List;
-import io.silt.internal.storage.Listing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.ArgumentMatchers.any;
@@ -20,11 +17,14 @@ import com.azure.storage.blob.models.BlobErrorCode;
 import com.azure.storage.blob.models.BlobItem;
 import com.azure.storage.blob.models.BlobItemProperties;
 import com.azure.storage.blob.models.BlobStorageException;
+import io.silt.internal.storage.Listing;
 import io.silt.internal.storage.Location;
 import io.silt.internal.storage.StorageException;
 import io.silt.internal.storage.StoredObject;
 import java.time.OffsetDateTime;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -71,12 +71,10 @@ class BlobAdapterTest {
         BlobItemProperties properties = new BlobItemProperties()
                 .setContentLength(0L)
                 .setLastModified(OffsetDateTime.parse("2026-03-01T10:00:00Z"));
-        List<BlobItem> blobs = List.of(new BlobItem()
-                                .setName("t/sub")
-                                .setProperties(properties)
-                                .setMetadata(Map.of("hdi_isfolder", "true")),
-                        new BlobItem().setName("t/sub/b").setProperties(properties),
-                        new BlobItem().setName("t/sub-a").setProperties(properties));
+        List<BlobItem> blobs = List.of(
+                new BlobItem().setName("t/sub").setProperties(properties).setMetadata(Map.of("hdi_isfolder", "true")),
+                new BlobItem().setName("t/sub/b").setProperties(properties),
+                new BlobItem().setName("t/sub-a").setProperties(properties));
         when(container.listBlobs(any(), any())).thenReturn(pages(marker -> page(blobs, "")));
         assertThat(new Location(storage, "t").list())
                 .extracting(StoredObject::key)
