@@ -142,7 +142,7 @@ class LiveRunTest {
         Lease refreshing = LeaseTest.hold(project, "silver");
         AtomicBoolean finished = new AtomicBoolean();
         Environment overtaken = LeaseTest.intercepted(project.environment(), (method, key, call) -> {
-            if (key.endsWith("silver/records") && !finished.getAndSet(true)) {
+            if (key.contains("silver/records/") && !finished.getAndSet(true)) {
                 refreshing.close();
                 try (PipelineRuntime other = project.open()) {
                     other.executor().catchUpTable("silver", () -> false);
