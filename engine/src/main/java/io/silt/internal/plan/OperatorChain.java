@@ -8,8 +8,8 @@ import io.silt.internal.operator.RowStream;
 import io.silt.internal.operator.StatefulOperator;
 import io.silt.internal.operator.StreamSchema;
 import io.silt.internal.operator.aggregate.AggregateOperator;
+import io.silt.internal.operator.join.JoinOperator;
 import io.silt.internal.operator.stateful.DedupOperator;
-import io.silt.internal.operator.stateful.JoinOperator;
 import io.silt.internal.operator.stateful.MergeOperator;
 import io.silt.internal.operator.stateless.KeyCheck;
 import io.silt.internal.pipeline.TableSpec;
@@ -89,7 +89,7 @@ final class OperatorChain implements StatefulStep.Visitor<StatefulOperator> {
         InputPlan other = new InputPlan(
                 requireNonNull(sources.get(JoinSpec.INPUT)), timeOnly.build(), spec.origin(), "join.watermark", binder);
         sideInputs.put(JoinSpec.INPUT, other);
-        return new JoinOperator(step, output(), other.output());
+        return JoinOperator.of(step, output(), other.output());
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.commons.text.StringSubstitutor;
 
 /** Builds SQL text in which users' names and values stay text. */
@@ -51,6 +52,11 @@ public final class Sql {
 
     public static String unionAll(Collection<String> queries) {
         return queries.stream().map(query -> "(" + query + ")").collect(joining(" UNION ALL "));
+    }
+
+    /** The rows of several queries. A column that one of them lacks is null in its rows. */
+    public static String unionByName(String... queries) {
+        return Stream.of(queries).map(query -> "(" + query + ")").collect(joining(" UNION ALL BY NAME "));
     }
 
     /**

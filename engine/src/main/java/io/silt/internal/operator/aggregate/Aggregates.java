@@ -237,9 +237,7 @@ final class Aggregates {
 
     /** Where the state holds the rows, one whose argument fails must do so now, and not later with its whole group. */
     String evaluatingArguments(String rows) {
-        return arguments.isEmpty()
-                ? rows
-                : "FROM (%s) WHERE bit_count(hash(%s)) <= 64".formatted(rows, commas(arguments, Probe.Expression::sql));
+        return Probe.evaluatingAll(rows, arguments);
     }
 
     /** The results of the groups of some state. TRY takes no aggregate, so the calls are evaluated before it. */

@@ -71,9 +71,11 @@ final class FixedGroups implements Grouping {
                 new Groups(
                         closed,
                         closed,
-                        plan.lag() == 0
-                                && !batch.state().mayExpire(groups, batch.newWatermark())
-                                && !context.mayHaveTimesUpTo(batch.newWatermark()));
+                        !batch.state().mayExpire(groups, batch.newWatermark())
+                                && context.session()
+                                        .number("SELECT 1 FROM (%s) WHERE %s <= %s LIMIT 1"
+                                                .formatted(added, StateTable.EXPIRES, batch.newWatermark()))
+                                        .isEmpty());
             case UPDATE ->
                 new Groups(
                         "FROM (" + all + ") state SEMI JOIN (" + added + ") changed ON "

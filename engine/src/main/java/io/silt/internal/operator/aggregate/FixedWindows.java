@@ -30,7 +30,7 @@ final class FixedWindows {
     /** The end of a row's last window. */
     String lastEnd() {
         return spec instanceof WindowSpec.Sliding sliding
-                ? "(" + floor(time, sliding.slide()) + " + " + Micros.of(sliding.size()) + ")"
+                ? "(" + lastStart(time, sliding) + " + " + Micros.of(sliding.size()) + ")"
                 : "(" + bounds((WindowSpec.Calendar) spec) + ")[2]";
     }
 
@@ -39,7 +39,7 @@ final class FixedWindows {
         String windows;
         if (spec instanceof WindowSpec.Sliding sliding) {
             long size = Micros.of(sliding.size());
-            String last = floor(time, sliding.slide());
+            String last = lastStart(time, sliding);
             String start = sliding.slide().equals(sliding.size())
                     ? last
                     : "unnest(range(%s, %s - %s, -%s))".formatted(last, time, size, Micros.of(sliding.slide()));
@@ -59,8 +59,17 @@ final class FixedWindows {
                         windows);
     }
 
-    private static String floor(String micros, Duration step) {
-        return "(%1$s - %2$s)".formatted(micros, remainder(micros, step));
+    /** The start of the last window that holds a time. */
+    static String lastStart(String micros, WindowSpec.Sliding sliding) {
+        return floor(micros, sliding.slide(), sliding.offset());
+    }
+
+    /** The latest time up to some time that is the offset plus a multiple of a step. */
+    static String floor(String micros, Duration step, Duration offset) {
+        return "(%s - %s)"
+                .formatted(
+                        micros,
+                        remainder(offset.isZero() ? micros : "(%s - (%s))".formatted(micros, Micros.of(offset)), step));
     }
 
     private static String remainder(String micros, Duration step) {

@@ -13,8 +13,12 @@ import io.silt.internal.pipeline.step.WindowSpec;
 import io.silt.internal.sql.Session;
 import io.silt.internal.sql.Sql;
 import io.silt.internal.util.Micros;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Session windows. The state holds each batch's own sessions as fragments, which are joined up whenever they are read.
@@ -23,14 +27,19 @@ import java.util.stream.Stream;
 final class SessionGroups implements Grouping {
     private static final String ID = "_silt_id";
     private static final String CLOSED = "_silt_closed";
+    private static final String CHANGED = "_silt_changed";
+    private static final String OLD_START = "_silt_old_start";
+    private static final String OLD_END = "_silt_old_end";
 
     private final AggregateOperator.Plan plan;
     private final long gap;
+    private final @Nullable Duration longest;
     private final StateTable fragments;
 
     SessionGroups(AggregateOperator.Plan plan, WindowSpec.Sessions window) {
         this.plan = plan;
         this.gap = Micros.of(window.gap());
+        this.longest = window.longest();
         String template = numbered(prepare(inSessions(plan.noRows()), 0), "0::BIGINT");
         this.fragments =
                 new StateTable(STATE, template, plan.mode() != OutputMode.COMPLETE, SessionGroups::withoutClosed);
@@ -54,7 +63,8 @@ final class SessionGroups implements Grouping {
         String spans =
                 "SELECT %s, make_timestamptz(_silt_time) AS %s, make_timestamptz(_silt_time + %s) AS %s FROM (SELECT *, %s AS _silt_time FROM (%s))"
                         .formatted(WITHOUT_BOUNDS, WINDOW_START, gap, WINDOW_END, time, rows);
-        return joinedUp(spans);
+        // Where a long session is cut depends on its first row, which may be yet to come.
+        return longest == null ? joinedUp(spans) : spans;
     }
 
     /** Widens each row's span to that of its session. Spans that touch belong together. */
@@ -73,55 +83,110 @@ final class SessionGroups implements Grouping {
     @Override
     public Groups apply(String rows, BatchContext batch, OperatorContext context) {
         boolean forgets = plan.mode() != OutputMode.COMPLETE;
+        // A row before the watermark could move the cuts of a session that is written.
+        long patience = (longest == null ? gap : 0) + plan.lag();
         String timely = forgets
                 ? plan.eventTime()
-                        .withoutLate(
-                                rows,
-                                plan.eventTime().micros() + " + " + (gap + plan.lag()),
-                                batch.watermark(),
-                                context)
+                        .withoutLate(rows, plan.eventTime().micros() + " + " + patience, batch.watermark(), context)
                 : rows;
         Session.Table added = plan.toState(
                 timely, this::inSessions, some -> numbered(prepare(some, batch.number()), batch.uniqueId()), context);
-        Session.Table sessions = context.session()
-                .materialize(joinedUp("SELECT *, %s AS _silt_old_start FROM ((%s) UNION ALL BY NAME FROM %s)"
-                        .formatted(WINDOW_START, withoutClosed(batch.state().rows(fragments)), added)));
-        String closed =
-                forgets ? "epoch_us(%s) + %s <= %s".formatted(WINDOW_END, plan.lag(), batch.newWatermark()) : "false";
-        String changed = "bool_or(%s >> 32 = %s) OVER (PARTITION BY %s)"
-                .formatted(ID, batch.number(), commas(plan.keys(), Sql::quote));
+        String all = "SELECT *, %s AS %s, %s AS %s FROM (%s)"
+                .formatted(
+                        WINDOW_START,
+                        OLD_START,
+                        WINDOW_END,
+                        OLD_END,
+                        Sql.unionByName(withoutClosed(batch.state().rows(fragments)), added.query()));
+        Session.Table whole = context.session()
+                .materialize("SELECT *, bool_or(%s >> 32 = %s) OVER (PARTITION BY %s) AS %s FROM (%s)"
+                        .formatted(ID, batch.number(), commas(plan.keys(), Sql::quote), CHANGED, joinedUp(all)));
+        Session.Table sessions = longest == null ? whole : cut(whole, Micros.of(longest), context.session());
+        String closed = forgets ? isPassed(WINDOW_END, batch) : "false";
         if (context.session()
                 .number("SELECT 1 FROM " + sessions + " WHERE NOT (" + closed + ") LIMIT 1")
                 .isEmpty()) {
             batch.state().clear(fragments);
         } else {
-            batch.state().add(fragments, additions(sessions, added, closed, changed, batch));
+            batch.state().add(fragments, additions(sessions, added, closed, batch));
         }
         String ended = "FROM " + sessions + " WHERE " + closed;
-        String grown = "FROM " + sessions + " QUALIFY " + changed;
+        String grown = "FROM " + sessions + " WHERE " + CHANGED;
         return switch (plan.mode()) {
             case APPEND -> new Groups(ended, ended);
             case COMPLETE -> new Groups(sessions.query(), grown);
             // A session that has grown or merged is in the table under the start of one of its fragments.
             case UPDATE ->
-                new Groups(grown, "SELECT * REPLACE (_silt_old_start AS %s) FROM (%s)".formatted(WINDOW_START, grown));
+                new Groups(grown, "SELECT * REPLACE (%s AS %s) FROM (%s)".formatted(OLD_START, WINDOW_START, grown));
         };
     }
 
+    private String isPassed(String time, BatchContext batch) {
+        return "epoch_us(%s) + %s <= %s".formatted(time, plan.lag(), batch.newWatermark());
+    }
+
+    /** Cuts the sessions that are too long. Each cut depends on the one before it, which SQL has no quick way to say. */
+    private Session.Table cut(Session.Table sessions, long length, Session session) {
+        String numbered = "SELECT *, min(%s) OVER (PARTITION BY %s) AS _silt_whole FROM %s"
+                .formatted(ID, commas(plan.keys(), Sql::quote), sessions);
+        List<long[]> starts = new ArrayList<>();
+        session.forEach(
+                "SELECT DISTINCT _silt_whole, epoch_us(%s) FROM (%s) WHERE epoch_us(%s) - epoch_us(%s) > %s ORDER BY ALL"
+                        .formatted(OLD_START, numbered, WINDOW_END, WINDOW_START, length),
+                row -> {
+                    long[] last = starts.isEmpty() ? null : starts.get(starts.size() - 1);
+                    if (last == null || last[0] != row.getLong(1) || last[1] + length <= row.getLong(2)) {
+                        starts.add(new long[] {row.getLong(1), row.getLong(2)});
+                    }
+                });
+        if (starts.isEmpty()) {
+            return sessions;
+        }
+        String cuts = session.load(
+                "_silt_cut_of BIGINT, _silt_cut BIGINT",
+                rows -> starts.forEach(start ->
+                        Session.append(rows, row -> row.append(start[0]).append(start[1]))));
+        return session.materialize(Sql.template(
+                """
+                SELECT * REPLACE (
+                    coalesce(make_timestamptz(_silt_cut), ${start}) AS ${start},
+                    least(max(${oldEnd}) OVER (PARTITION BY _silt_whole, _silt_cut), make_timestamptz(_silt_cut + ${length})) AS ${end})
+                FROM (${numbered}) ASOF LEFT JOIN ${cuts} ON _silt_whole = _silt_cut_of AND epoch_us(${oldStart}) >= _silt_cut""",
+                Map.of(
+                        "start",
+                        WINDOW_START,
+                        "end",
+                        WINDOW_END,
+                        "oldStart",
+                        OLD_START,
+                        "oldEnd",
+                        OLD_END,
+                        "length",
+                        length,
+                        "numbered",
+                        numbered,
+                        "cuts",
+                        cuts)));
+    }
+
     /** Where the aggregates allow, one fragment replaces those of a session, or one that never pauses would grow for ever. */
-    private String additions(
-            Session.Table sessions, Session.Table added, String closed, String changed, BatchContext batch) {
+    private String additions(Session.Table sessions, Session.Table added, String closed, BatchContext batch) {
         String tombstones = "SELECT %s, %s, true AS %s FROM (%s)";
         if (!plan.aggregates().isMergeable()) {
             return withoutClosed("FROM " + added + " UNION ALL BY NAME "
                     + tombstones.formatted(ID, StateTable.EXPIRES, CLOSED, "FROM " + sessions + " WHERE " + closed));
         }
-        String folded = plan.aggregates()
-                .fold("FROM %s WHERE NOT (%s) QUALIFY %s".formatted(sessions, closed, changed), plan.keys());
-        String replaced =
-                "FROM %s QUALIFY (%s OR %s) AND %s >> 32 < %s".formatted(sessions, closed, changed, ID, batch.number());
-        return numbered(neverExpiring(folded), batch.uniqueId()) + " UNION ALL BY NAME "
-                + tombstones.formatted(ID, StateTable.EXPIRES, CLOSED, replaced);
+        // Before the watermark has passed a fragment, a cut can still come between it and the others.
+        String settled = plan.mode() == OutputMode.COMPLETE ? "false" : isPassed(OLD_START, batch);
+        String folds = "(" + CHANGED + (longest == null ? "" : " AND " + settled) + ")";
+        String folded =
+                plan.aggregates().fold("FROM %s WHERE NOT (%s) AND %s".formatted(sessions, closed, folds), plan.keys());
+        String replaced = "FROM %s WHERE %s OR %s".formatted(sessions, closed, folds);
+        // The folded fragments get ids after those of the batch's own, some of which may stay.
+        return Sql.unionByName(
+                numbered(neverExpiring(folded), batch.uniqueId() + " + " + added.rows()),
+                withoutClosed(Sql.unionByName(
+                        added.query(), tombstones.formatted(ID, StateTable.EXPIRES, CLOSED, replaced))));
     }
 
     private static String neverExpiring(String rows) {

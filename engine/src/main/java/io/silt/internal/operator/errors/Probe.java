@@ -8,6 +8,7 @@ import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.QueryException;
 import io.silt.internal.sql.Session;
+import io.silt.internal.sql.Sql;
 import io.silt.internal.sql.Syntax;
 import java.util.List;
 import java.util.Optional;
@@ -43,6 +44,13 @@ public record Probe(List<Expression> expressions, BinaryOperator<String> select)
                         "%s: storing %s as %s".formatted(step, column.name(), column.type()),
                         "CAST(" + column.sql() + " AS " + column.type().sql() + ")"))
                 .toList();
+    }
+
+    /** The same rows, in a query that fails if any of some expressions does. */
+    public static String evaluatingAll(String rows, List<Expression> expressions) {
+        return expressions.isEmpty()
+                ? rows
+                : "FROM (%s) WHERE bit_count(hash(%s)) <= 64".formatted(rows, Sql.commas(expressions, Expression::sql));
     }
 
     /** A query for the {@code row_id} of each failing row, and the index of its first failing {@code expression}. */
@@ -82,14 +90,18 @@ public record Probe(List<Expression> expressions, BinaryOperator<String> select)
         if (binds(List.of(whole), rows, session)) {
             return Stream.of(whole);
         }
-        // Not the branches of a CASE, nor the later operands of COALESCE and OR, which some rows never reach.
+        return certainOperands(node).flatMap(operand -> parts(name, operand, rows, session));
+    }
+
+    /** The operands that every row reaches: not the branches of a CASE, nor the later ones of COALESCE and OR. */
+    public static Stream<JsonNode> certainOperands(JsonNode node) {
         boolean shortCircuits = node.path("type").asText().matches("OPERATOR_COALESCE|CONJUNCTION_OR");
         return Stream.concat(
                         node.path("children").valueStream().limit(shortCircuits ? 1 : Long.MAX_VALUE),
                         Stream.of("child", "left", "right", "input", "lower", "upper")
                                 .map(node::path))
                 .filter(JsonNode::isObject)
-                .flatMap(operand -> parts(name, operand.<ObjectNode>deepCopy().put("alias", ""), rows, session));
+                .map(operand -> operand.<ObjectNode>deepCopy().put("alias", ""));
     }
 
     /** Puts a failing cast in place of {@code error()}, which is volatile. */

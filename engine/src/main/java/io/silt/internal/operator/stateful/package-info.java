@@ -1,4 +1,4 @@
-/** The other operators that keep state: deduplication, the join of two streams, and merge. */
+/** The other operators that keep state: deduplication and merge. */
 @NullMarked
 package io.silt.internal.operator.stateful;
 

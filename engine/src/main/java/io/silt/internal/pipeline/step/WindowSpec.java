@@ -4,6 +4,7 @@ import io.silt.internal.util.Micros;
 import io.silt.internal.util.Span;
 import java.time.Duration;
 import java.time.ZoneId;
+import org.jspecify.annotations.Nullable;
 
 /** How event time is cut into windows. */
 public sealed interface WindowSpec {
@@ -27,8 +28,8 @@ public sealed interface WindowSpec {
         }
     }
 
-    /** Windows of one size, aligned to the epoch. They tumble when the slide equals the size. */
-    record Sliding(Duration size, Duration slide) implements WindowSpec {
+    /** Windows of one size, of which one starts at the epoch plus the offset. They tumble when the slide equals the size. */
+    record Sliding(Duration size, Duration slide, Duration offset) implements WindowSpec {
         private static final int MAX_OVERLAP = 10_000;
 
         public Sliding {
@@ -42,6 +43,10 @@ public sealed interface WindowSpec {
                 throw new IllegalArgumentException(
                         "each row would be in over " + MAX_OVERLAP + " windows. Take a longer slide");
             }
+        }
+
+        public Sliding(Duration size, Duration slide) {
+            this(size, slide, Duration.ZERO);
         }
 
         @Override
@@ -58,14 +63,25 @@ public sealed interface WindowSpec {
 
         @Override
         public String toString() {
-            return size + " every " + slide;
+            return size + " every " + slide + (offset.isZero() ? "" : " from " + offset);
         }
     }
 
-    /** Windows that last until no row has come for the gap. */
-    record Sessions(Duration gap) implements WindowSpec {
+    /**
+     * Windows that last until no row has come for the gap.
+     *
+     * @param longest how long after its start a session ends in any case, so that the next row starts another
+     */
+    record Sessions(Duration gap, @Nullable Duration longest) implements WindowSpec {
         public Sessions {
             requirePositive(gap, "gap");
+            if (longest != null) {
+                requirePositive(longest, "longest length");
+            }
+        }
+
+        public Sessions(Duration gap) {
+            this(gap, null);
         }
 
         @Override
@@ -75,7 +91,7 @@ public sealed interface WindowSpec {
 
         @Override
         public String toString() {
-            return "sessions with a gap of " + gap;
+            return "sessions with a gap of " + gap + (longest == null ? "" : ", at most " + longest + " long");
         }
     }
 

@@ -1,0 +1,5 @@
+/** Joins of two streams. */
+@NullMarked
+package io.silt.internal.operator.join;
+
+import org.jspecify.annotations.NullMarked;
