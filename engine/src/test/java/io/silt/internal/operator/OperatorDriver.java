@@ -134,6 +134,11 @@ public final class OperatorDriver implements AutoCloseable {
                                         TargetTable.empty(schema)))
                         .rows();
                 written.addAll(select("SELECT " + Sql.commas(schema.columns(), Column::sql) + " FROM (" + rows + ")"));
+                if (!operator.mayWrite(before, after)) {
+                    assertThat(select(rows))
+                            .as("rows of a batch that could be put off")
+                            .isEmpty();
+                }
                 lags.forEach((column, lag) -> assertThat(
                                 select("FROM (%s) WHERE epoch_us(%s) + %s <= %s".formatted(rows, column, lag, before)))
                         .as("rows whose %s is older than promised", column)

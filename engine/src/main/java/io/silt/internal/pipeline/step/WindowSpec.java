@@ -57,7 +57,7 @@ public sealed interface WindowSpec {
         /** Whether a window ends after one time and at or before another, in microseconds. */
         public boolean endWithin(long after, long until) {
             long step = Micros.of(slide);
-            long someEnd = Micros.of(size);
+            long someEnd = Micros.of(offset) + Micros.of(size);
             return Math.floorDiv(until - someEnd, step) > Math.floorDiv(after - someEnd, step);
         }
 

@@ -34,7 +34,7 @@ class JoinModelTest {
     @ParameterizedTest
     @EnumSource(JoinType.class)
     void aJoinGivesTheRowsOfTheBatchJoin(JoinType type) {
-        assertThat(joinAtRandom(type, type.ordinal(), 6)).isNotEmpty();
+        assertThat(joinAtRandom(type, type.name().hashCode(), 6)).isNotEmpty();
     }
 
     @Tag("exhaustive")
@@ -42,7 +42,7 @@ class JoinModelTest {
     @EnumSource(JoinType.class)
     void aJoinGivesThemForManyBoundsAndConditions(JoinType type) {
         for (int seed = 10; seed < 13; seed++) {
-            joinAtRandom(type, seed + 10 * type.ordinal(), 10);
+            joinAtRandom(type, seed + type.name().hashCode(), 10);
         }
     }
 
@@ -125,7 +125,7 @@ class JoinModelTest {
     void anAsofJoinGivesTheRowsOfTheBatchJoin(
             JoinType type, AsofJoinOperator.Match match, String comparison, Integer minutes, boolean keyed) {
         Duration forgetAfter = minutes == null ? null : Duration.ofMinutes(minutes);
-        try (OperatorDriver driver = new OperatorDriver(folder, match.ordinal(), 12)) {
+        try (OperatorDriver driver = new OperatorDriver(folder, match.name().hashCode(), 12)) {
             AsofJoinOperator join = new AsofJoinOperator(type, side("l", keyed), side("r", keyed), match, forgetAfter);
 
             List<String> rows = driver.run(
