@@ -84,7 +84,13 @@ final class Passes {
     private synchronized boolean canWait(Instant oldest, Duration pause, Instant now) {
         // The hub's clock alone would let a slow clock here put the pass off for good.
         Instant waitingSince = ObjectUtils.min(oldest, passedUntil);
-        return !now.isBefore(passedUntil) && now.plus(pause).isBefore(waitingSince.plus(freshness.period()));
+        boolean staysFresh = now.plus(pause).isBefore(waitingSince.plus(freshness.period()));
+        // Sparse partitions deliver out of step, each with events that have waited a whole period. A backlog's are
+        // older.
+        boolean followsClosely =
+                now.isBefore(passedUntil.plus(freshness.period().dividedBy(2)))
+                        && now.isBefore(oldest.plus(freshness.period().multipliedBy(2)));
+        return !now.isBefore(passedUntil) && (staysFresh || followsClosely);
     }
 
     private synchronized void passed(Instant start) {

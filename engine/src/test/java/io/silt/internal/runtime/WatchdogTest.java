@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.silt.SiltException;
 import io.silt.internal.execution.Environment;
+import io.silt.internal.execution.batch.BatchProgress;
 import io.silt.internal.ingest.hub.HubEvent;
 import io.silt.internal.pipeline.Freshness;
 import io.silt.internal.pipeline.Settings;
@@ -237,6 +238,30 @@ class WatchdogTest {
                 .hasSizeBetween(3, 5);
         minutes(3);
         assertThat(count("silver")).isEqualTo(sent);
+    }
+
+    @Test
+    void sparsePartitionsThatDeliverOutOfStepShareAPass() {
+        try (FunctionApp app = new FunctionApp(project)) {
+            for (int cycle = 0; cycle < 4; cycle++) {
+                List<HubEvent> first = send(0);
+                project.clock.advance(Duration.ofSeconds(2));
+                List<HubEvent> second = send(1);
+                project.clock.advance(Duration.ofSeconds(8));
+                app.deliver(0, first);
+                project.clock.advance(Duration.ofSeconds(2));
+                List<HubEvent> third = send(0);
+                int passes = project.progress.size();
+                app.deliver(1, second);
+
+                assertThat(project.progress.stream().skip(passes))
+                        .extracting(BatchProgress::table)
+                        .containsExactly("bronze");
+                project.clock.advance(Duration.ofSeconds(10));
+                app.deliver(0, third);
+                assertThat(count("silver")).isEqualTo(sent);
+            }
+        }
     }
 
     /** The host's retry brings only repeats, which run nothing, so the timer alone must see to the rest. */
