@@ -9,9 +9,9 @@ import io.silt.internal.ingest.hub.PropertyJson;
 import io.silt.internal.util.Json;
 import java.time.Instant;
 import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -85,11 +85,12 @@ final class TriggerArguments {
                 .orElse(null);
     }
 
-    // The host's times are UTC, but do not say so.
+    // The host's times are UTC, but do not say so. parseBest would throw and catch an exception for each.
     private static Instant instant(String time) {
-        TemporalAccessor parsed =
-                DateTimeFormatter.ISO_DATE_TIME.parseBest(time, OffsetDateTime::from, LocalDateTime::from);
-        return parsed instanceof LocalDateTime local ? local.toInstant(ZoneOffset.UTC) : Instant.from(parsed);
+        TemporalAccessor parsed = DateTimeFormatter.ISO_DATE_TIME.parse(time);
+        return parsed.isSupported(ChronoField.OFFSET_SECONDS)
+                ? Instant.from(parsed)
+                : LocalDateTime.from(parsed).toInstant(ZoneOffset.UTC);
     }
 
     private static Map<String, @Nullable String> texts(JsonNode object, Set<String> without) {

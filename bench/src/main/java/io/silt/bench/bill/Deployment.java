@@ -37,8 +37,8 @@ import java.util.stream.Stream;
 
 /** The staged app with a hub and a lake. {@code ingest} has core 0, and {@code tick} shares core 1 with the servers. */
 final class Deployment implements AutoCloseable {
-    // Longer than the pipeline's watermark.
-    private static final Duration BACKLOG = Duration.ofMinutes(12);
+    // By default it is longer than the pipeline's watermark.
+    private static final Duration BACKLOG = Duration.ofSeconds(Integer.getInteger("bill.backlogSeconds", 720));
     private static final Duration TICK = Duration.ofMinutes(1);
     private static final int TICKS_AN_HOUR = 60;
     private static final int SILENT_TICKS = 10;
