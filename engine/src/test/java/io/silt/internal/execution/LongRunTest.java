@@ -40,7 +40,8 @@ class LongRunTest {
                 .onSimulatedTime(request -> requests.incrementAndGet())
                 .tables("""
                 bronze: {from: {eventHubs: {name: hub}}}
-                silver: {from: bronze, %s, watermark: {column: t, delay: 2h}, dedup: id}""".formatted(Project.PARSE));
+                silver: {from: bronze, %s, watermark: {column: t, delay: 2h}, dedup: id}
+                        gold: {from: silver}""".formatted(Project.PARSE));
         project.clock.set(Project.TEN);
         List<Stretch> stretches = new ArrayList<>();
         try (PipelineRuntime pipeline = project.open()) {
@@ -64,7 +65,7 @@ class LongRunTest {
         }
         stretches.forEach(System.out::println);
 
-        assertThat(Stream.of("bronze", "silver")
+        assertThat(Stream.of("bronze", "silver", "gold")
                         .mapToLong(table -> project.delta(table).log().update().version())
                         .sum())
                 .isGreaterThan(10_000);
