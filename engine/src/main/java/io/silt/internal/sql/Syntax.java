@@ -60,9 +60,47 @@ public final class Syntax {
 
     public String renderQuery(JsonNode query) {
         ObjectNode document = Json.object().put("error", false);
-        document.putArray("statements").addObject().set("node", rewrite(query, Syntax::keepDouble));
+        document.putArray("statements")
+                .addObject()
+                .set("node", quoteStars(keepJoinOrder(rewrite(query, Syntax::keepDouble))));
         String deserialize = "SELECT json_deserialize_sql(" + literal(Json.write(document)) + ")";
         return session.list(deserialize, row -> row.getString(1)).get(0);
+    }
+
+    // DuckDB prints the name before a star as it is, even a keyword.
+    private static JsonNode quoteStars(JsonNode query) {
+        nodes(query)
+                .filter(star -> !star.path("relation_name").asText().isEmpty())
+                .toList()
+                .forEach(star -> star.put(
+                        "relation_name", Sql.quote(star.path("relation_name").asText())));
+        return query;
+    }
+
+    // DuckDB prints CROSS JOIN as a comma, which would bind less tightly than the join around it.
+    private static JsonNode keepJoinOrder(JsonNode query) {
+        nodes(query)
+                .filter(join -> join.has("ref_type") && !isCrossJoin(join))
+                .flatMap(join -> Stream.of(join.path("left"), join.path("right")))
+                .flatMap(Syntax::outsideSubqueries)
+                .filter(Syntax::isCrossJoin)
+                .toList()
+                .forEach(join -> {
+                    ObjectNode always = join.put("ref_type", "REGULAR")
+                            .putObject("condition")
+                            .put("class", "CONSTANT")
+                            .put("type", "VALUE_CONSTANT");
+                    always.putObject("value")
+                            .put("is_null", false)
+                            .put("value", true)
+                            .putObject("type")
+                            .put("id", "BOOLEAN");
+                });
+        return query;
+    }
+
+    private static boolean isCrossJoin(JsonNode table) {
+        return table.path("ref_type").asText().equals("CROSS");
     }
 
     // DuckDB prints 1e-3 as 0.001, which it would read back as a DECIMAL.

@@ -29,6 +29,17 @@ class StepsTest {
     @TempDir
     Path folder;
 
+    @Test
+    void sqlKeepsTheOrderOfItsJoinsAndTheQuotesOfItsNames() {
+        Project project = new Project(folder)
+                .table(
+                        "sql: SELECT v, \"each\".*, \"order\".* EXCLUDE (k) FROM input CROSS JOIN range(2) \"each\"(n) LEFT JOIN (VALUES ('x', 'first')) \"order\"(k, name) USING (k)")
+                .file(Project.event("a", "x", 1, 7))
+                .run();
+
+        assertThat(project.rows("out", "*")).containsExactly("7 0 first", "7 1 first");
+    }
+
     private Project table(String steps) {
         return new Project(folder).table(steps).file(event("a", "x", 0, 1), event("b", "y", 1, 2));
     }
