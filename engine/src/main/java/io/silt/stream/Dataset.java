@@ -1,6 +1,7 @@
 package io.silt.stream;
 
 import io.silt.InvalidPipelineException;
+import io.silt.KeyedProcessor;
 import io.silt.OutputMode;
 import io.silt.Row;
 import io.silt.Transform;
@@ -15,6 +16,8 @@ import io.silt.internal.pipeline.step.DedupSpec;
 import io.silt.internal.pipeline.step.Expectation;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.step.ParseSpec;
+import io.silt.internal.pipeline.step.ProcessSpec;
+import io.silt.internal.pipeline.step.QuerySpec;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.pipeline.yaml.Options;
 import io.silt.internal.runtime.PipelineRuntime;
@@ -170,18 +173,62 @@ public final class Dataset {
 
     private Dataset join(Dataset other, List<String> keys, String within, JoinSpec.Type type) {
         WatermarkSpec watermark = other.recipe.watermark();
-        if (!(other.source instanceof SourceSpec.FromTable table)
-                || table.naming() == SourceSpec.FromTable.Naming.PATH
-                || !table.reading().equals(TableReading.PLAIN)
-                || watermark == null
-                || other.recipe.last() != Step.SOURCE
-                || keys.isEmpty()) {
+        String table = other.plainTable();
+        if (table == null || watermark == null || keys.isEmpty()) {
             throw new InvalidPipelineException(
                     "A join takes one or more keys, and a table with a watermark and no other step: readStream().table(...).withWatermark(...).");
         }
-        JoinSpec spec =
-                new JoinSpec(table.table(), keys, watermark, checked("join", () -> Durations.parse(within)), type);
+        JoinSpec spec = new JoinSpec(table, keys, watermark, checked("join", () -> Durations.parse(within)), type);
         return with(recipe.then(Step.JOIN, steps -> steps.add(spec)));
+    }
+
+    /** The name of the table that this reads as it is, with at most a watermark; otherwise null. */
+    private @Nullable String plainTable() {
+        return source instanceof SourceSpec.FromTable table
+                        && table.naming() != SourceSpec.FromTable.Naming.PATH
+                        && table.reading().equals(TableReading.PLAIN)
+                        && recipe.last() == Step.SOURCE
+                ? table.table()
+                : null;
+    }
+
+    /**
+     * One SELECT over {@code input}, which gives the rows that it would give for the finished table, leaving out late rows.
+     * On a stream it takes what a watermark can settle: window functions, groups by time, and joins with time bounds. On a
+     * batch it takes any SQL. It is the last step, in place of {@link #join} and {@link #groupBy}.
+     */
+    public Dataset query(String query) {
+        return query(query, Map.of());
+    }
+
+    /** Like {@link #query(String)}, with further streams by the names that it has for them. Each is a table, with or without a watermark. */
+    public Dataset query(String query, Map<String, Dataset> streams) {
+        return query(query, streams, Map.of());
+    }
+
+    /** Like {@link #query(String, Map)}, with the key {@code forgetAfter}. */
+    public Dataset query(String query, Map<String, Dataset> streams, Map<String, String> options) {
+        QuerySpec spec = Options.query(new QuerySpec(query, !streaming), options);
+        for (Map.Entry<String, Dataset> stream : streams.entrySet()) {
+            String table = stream.getValue().plainTable();
+            if (table == null) {
+                throw new InvalidPipelineException("The stream '" + stream.getKey()
+                        + "' must be a table with at most a watermark: readStream().table(...).withWatermark(...).");
+            }
+            QuerySpec soFar = spec;
+            spec = checked(
+                    "query",
+                    () -> soFar.withStream(
+                            stream.getKey(), table, stream.getValue().recipe.watermark()));
+        }
+        QuerySpec whole = spec;
+        return with(recipe.then(Step.QUERY, steps -> steps.add(whole)));
+    }
+
+    /** Hands each key's rows to user code in event-time order, as Spark's {@code transformWithState} does. It is the last step, and needs a watermark. */
+    public Dataset process(KeyedProcessor processor, String key, String... moreKeys) {
+        List<String> keys = Stream.concat(Stream.of(key), Stream.of(moreKeys)).toList();
+        return with(recipe.then(Step.PROCESS, steps -> steps.add(new ProcessSpec(processor, keys))));
     }
 
     /** Groups by columns; by none, for one group of all rows. */

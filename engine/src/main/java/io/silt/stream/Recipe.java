@@ -29,13 +29,17 @@ record Recipe(
         EXPECT,
         DEDUP,
         JOIN,
-        AGGREGATE
+        AGGREGATE,
+        QUERY,
+        PROCESS
     }
 
     Recipe then(Step step, Consumer<Steps.Builder> action) {
-        if (step.compareTo(last) < 0 || (step == last && step != Step.SQL && step != Step.EXPECT)) {
+        boolean takesTheirPlace = step.compareTo(Step.QUERY) >= 0 && last.compareTo(Step.JOIN) >= 0;
+        if (takesTheirPlace || step.compareTo(last) < 0 || (step == last && step != Step.SQL && step != Step.EXPECT)) {
             throw new InvalidPipelineException(
-                    ("A query's steps are parseJson, sql, transform, expect, dropDuplicates, join and groupBy, in that order, so %s cannot follow %s. "
+                    ("A query's steps are parseJson, sql, transform, expect, dropDuplicates, join and groupBy, in that order, "
+                                    + "with query or process in place of the last two, so %s cannot follow %s. "
                                     + "Write to a table, and stream from that.")
                             .formatted(
                                     step.name().toLowerCase(Locale.ROOT),
@@ -49,8 +53,8 @@ record Recipe(
     }
 
     Recipe withWatermark(WatermarkSpec spec) {
-        if (last == Step.JOIN || last == Step.AGGREGATE) {
-            throw new InvalidPipelineException("withWatermark must come before join and groupBy.");
+        if (last.compareTo(Step.JOIN) >= 0) {
+            throw new InvalidPipelineException("withWatermark must come before join, groupBy, query and process.");
         }
         return new Recipe(steps, last, sql, spec, aggregation);
     }

@@ -69,6 +69,7 @@ final class FencedTable {
             actions.add(mark(LogKeys.UNSETTLED, 0));
             actions.add(mark(LogKeys.ARRIVAL, LogKeys.NO_ARRIVAL));
             actions.add(mark(LogKeys.HOLD, LogKeys.NO_HOLD));
+            actions.add(mark(LogKeys.WATERMARK, LogKeys.NO_WATERMARK));
             finish(transaction, actions, OutputMode.Complete(), owner, -1);
         });
     }

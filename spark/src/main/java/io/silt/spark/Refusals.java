@@ -13,6 +13,8 @@ import io.silt.internal.pipeline.step.DedupSpec;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.step.MergeSpec;
 import io.silt.internal.pipeline.step.ParseSpec;
+import io.silt.internal.pipeline.step.ProcessSpec;
+import io.silt.internal.pipeline.step.QuerySpec;
 import io.silt.internal.pipeline.step.StatefulStep;
 import io.silt.internal.pipeline.step.Steps;
 import io.silt.internal.pipeline.step.WatermarkSpec;
@@ -147,6 +149,18 @@ final class Refusals {
         public StatefulStep aggregate(AggregationSpec aggregation) {
             checkAggregation(aggregation);
             return aggregation;
+        }
+
+        @Override
+        public StatefulStep query(QuerySpec query) {
+            throw at(
+                    "query",
+                    "it has no window functions on a stream, and another SQL. Use 'join', 'window' and 'aggregate'");
+        }
+
+        @Override
+        public StatefulStep process(ProcessSpec process) {
+            throw at("process", "a processor works on Silt's state. Write it again for transformWithState");
         }
 
         @Override

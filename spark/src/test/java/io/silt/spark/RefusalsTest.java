@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.silt.InvalidPipelineException;
+import io.silt.KeyContext;
+import io.silt.KeyedProcessor;
+import io.silt.Row;
 import io.silt.SiltException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,6 +32,16 @@ class RefusalsTest {
     @TempDir
     Path folder;
 
+    public static final class Silent implements KeyedProcessor {
+        @Override
+        public String columns() {
+            return "k string";
+        }
+
+        @Override
+        public void onRow(Row row, KeyContext context) {}
+    }
+
     /** In each definition, the last line is the one at fault. */
     static Stream<Arguments> untranslatable() {
         return Stream.of(
@@ -51,6 +64,11 @@ class RefusalsTest {
                         FILES + "parse: {columns: {a: timestamp}, formats: {a: epochMillis}}",
                         "for seconds"),
                 arguments("parse.columns.a", FILES + "parse: {columns: {a: json}}", "no type 'json'"),
+                arguments("query", TIMED + "query: FROM input", "no window functions on a stream"),
+                arguments(
+                        "process",
+                        TIMED + "process: {class: " + Silent.class.getName() + ", keys: k}",
+                        "transformWithState"),
                 arguments("transform", "from: events\ntransform: " + Unchanged.class.getName(), "Use 'sql'"),
                 arguments(
                         "sql", "from: events\nsql: SELECT * REPLACE (lower(k) AS k) FROM input", "PARSE_SYNTAX_ERROR"),

@@ -3,7 +3,6 @@ package io.silt.internal.admin;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.silt.SiltException;
 import io.silt.internal.checkpoint.Checkpoint;
 import io.silt.internal.checkpoint.LastError;
@@ -24,9 +23,7 @@ import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.plan.Planner;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Database;
-import io.silt.internal.sql.QueryException;
 import io.silt.internal.sql.Session;
-import io.silt.internal.sql.Sql;
 import io.silt.internal.sql.Syntax;
 import io.silt.internal.storage.Location;
 import java.time.Clock;
@@ -105,9 +102,13 @@ public final class Erasure {
                 return Map.of();
             }
             Map<StateTable, String> unwanted = new HashMap<>();
-            plan.stateTables().stream()
+            plan.state().stream()
                     .filter(state -> purge)
-                    .forEach(state -> unwanted.put(state, binds(condition, state, session) ? condition : "false"));
+                    .forEach(state -> unwanted.put(
+                            state.table(),
+                            new StateConditions(state, session)
+                                    .meeting(condition)
+                                    .orElse("false")));
             // Else the next batch would write a deleted group again.
             plan.state(OperatorState.Role.WRITTEN_OUTPUT).forEach(groups -> {
                 RowRemoval removal = new RowRemoval(table.delta(), condition, session);
@@ -119,8 +120,7 @@ public final class Erasure {
                 }
                 unwanted.merge(
                         groups.table(),
-                        "EXISTS (FROM %s deleted WHERE %s)"
-                                .formatted(deleted, Sql.sameKeys("deleted", "state", groups.keys())),
+                        new StateConditions(groups, session).isAmong(deleted),
                         (first, second) -> first + " OR " + second);
             });
             return unwanted;
@@ -129,22 +129,12 @@ public final class Erasure {
 
     /** The state that has some of the condition's columns, but too few to tell which rows meet it. */
     private static Stream<String> unjudgedState(PlannedTable table, String condition, Session session) {
-        JsonNode tree = new Syntax(session).expression(condition);
         return Optional.ofNullable(table.writer()).map(PlannedTable.Writer::plan).stream()
-                .flatMap(plan -> plan.stateTables().stream())
-                .filter(state -> !binds(condition, state, session)
-                        && session.describe(state.template()).stream()
-                                .anyMatch(column -> Syntax.mentions(tree, column.getKey())))
-                .map(state -> "its state '" + state.name() + "', which lacks some of the condition's columns");
-    }
-
-    private static boolean binds(String condition, StateTable state, Session session) {
-        try {
-            return !session.describe("FROM (" + state.template() + ") WHERE " + condition)
-                    .isEmpty();
-        } catch (QueryException e) {
-            return false;
-        }
+                .flatMap(plan -> plan.state().stream())
+                .map(state -> new StateConditions(state, session))
+                .filter(state -> state.meeting(condition).isEmpty() && state.sharesColumnsWith(condition))
+                .map(state -> "its state '" + state.state().table().name()
+                        + "', which lacks some of the condition's columns");
     }
 
     private void purge(PlannedTable table, TableRunner writer, String condition, Session session) {

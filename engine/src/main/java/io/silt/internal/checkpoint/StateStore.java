@@ -85,10 +85,7 @@ public final class StateStore {
         }
 
         private StateTable own(StateTable table) {
-            return suffix.isEmpty()
-                    ? table
-                    : new StateTable(
-                            table.name() + suffix, table.template(), table.expires(), table.fold(), table.hashed());
+            return table.apart(suffix);
         }
 
         /** A query for the rows that were live when the batch began. */
@@ -222,8 +219,13 @@ public final class StateStore {
                     column -> column.getKey().equals(StateTable.HASH)
                             ? "hash(" + commas(table.hashed(), Sql::quote) + ") AS " + StateTable.HASH
                             : quote(column.getKey()));
-            return session.keep("SELECT %s FROM ((%s) UNION ALL BY NAME FROM %s)"
-                    .formatted(columns, table.template(), ParquetFile.scan(List.of(file))));
+            String stored = "FROM " + ParquetFile.scan(List.of(file));
+            if (table.upgrade() != null) {
+                List<String> names =
+                        session.describe(stored).stream().map(Map.Entry::getKey).toList();
+                stored = table.upgrade().apply(stored, names, session);
+            }
+            return session.keep("SELECT %s FROM (%s)".formatted(columns, Sql.unionByName(table.template(), stored)));
         }
     }
 }

@@ -43,12 +43,14 @@ public final class QueryRunner implements TableRunner {
      * @param identity the sources, in words that stay the same as long as their positions keep their meaning
      * @param upstream the tables that it streams from; null if one is written by something else
      * @param lookups the tables of the pipeline that it looks up
+     * @param hasHeirs whether any table inherits its watermark
      */
     record Inputs(
             Map<String, Source> sources,
             String identity,
             @Nullable List<? extends UpstreamTable> upstream,
-            List<? extends UpstreamTable> lookups) {}
+            List<? extends UpstreamTable> lookups,
+            boolean hasHeirs) {}
 
     private final PlannedTable.Writer definition;
     private final Inputs inputs;
@@ -76,6 +78,7 @@ public final class QueryRunner implements TableRunner {
         this.query = new RunningQuery(
                 definition.spec(),
                 plan,
+                inputs.hasHeirs(),
                 inputs.sources(),
                 sinks,
                 checkpoint,

@@ -181,6 +181,7 @@ public final class TableRunners {
                         .map(PlannedTable::writtenBy)
                         .filter(byName::containsKey)
                         .map(this::require)
-                        .toList());
+                        .toList(),
+                planner.hasHeirs(table));
     }
 }

@@ -52,6 +52,11 @@ public final class EventTime {
         return column;
     }
 
+    /** How many microseconds the column's value is above the event time. */
+    public long excess() {
+        return endsWindow ? 1 : 0;
+    }
+
     /** The event time in microseconds, as SQL. */
     public String micros() {
         return "(epoch_us(" + column.sql() + ")" + (endsWindow ? " - 1)" : ")");

@@ -54,6 +54,18 @@ public final class OperatorContext {
         return context;
     }
 
+    /** Like {@link #derived}, for rows that may stem from earlier batches, and so have any time. */
+    public OperatorContext released(Schema schema) {
+        OperatorContext context = derived(schema);
+        context.leastTime = Micros.NEVER;
+        return context;
+    }
+
+    /** The context of the same rows, once a step without state has given them other columns. */
+    public OperatorContext projected(Schema schema) {
+        return rejected.findsOriginals() ? this : derived(schema);
+    }
+
     public Session session() {
         return shared.session();
     }

@@ -2,6 +2,7 @@ package io.silt.internal.operator;
 
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
+import io.silt.internal.sql.Lineage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,12 @@ public record RowStream(
         ANY_BATCH,
         /** It sums up several rows, and has no lineage. */
         NONE
+    }
+
+    /** Rows that an operator has held back or made, and of whose columns nothing else is known. */
+    public static RowStream ofAnyBatch(Schema schema) {
+        String noRows = "SELECT *, " + Lineage.start("0", "NULL::TIMESTAMPTZ") + " FROM (" + schema.emptyQuery() + ")";
+        return new RowStream(schema, noRows, null, Provenance.ANY_BATCH, List.of());
     }
 
     /** Whether a row's id leads back to the batch's input. */

@@ -3,6 +3,7 @@ package io.silt.internal.operator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongUnaryOperator;
 
 /**
  * An operator that remembers something between batches. A query runs a chain of them, after its stateless operators and
@@ -36,6 +37,24 @@ public interface StatefulOperator {
     /** False if it gives no row, whatever comes in, while the watermark goes from one time to another. Its batches can then be put off. */
     default boolean mayWrite(long watermark, long newWatermark) {
         return true;
+    }
+
+    /** The output that it holds back. */
+    default List<Waiting> waiting() {
+        return List.of();
+    }
+
+    /**
+     * The times in its output that it has settled, by column. Given its watermark, each gives the least value that a row
+     * still to come can have. A table that reads such a column inherits the watermark.
+     */
+    default Map<String, LongUnaryOperator> settledColumns() {
+        return Map.of();
+    }
+
+    /** Whether a row whose time equals the watermark is still in time for it. */
+    default boolean takesRowsAtWatermark() {
+        return false;
     }
 
     /** What the user can do when, with this operator last, the state passes {@code maxStateRows}. */

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param lines the line of each key, by its dotted path; the empty path is the definition itself
  */
 public record Origin(@Nullable String file, String subject, Map<String, Integer> lines) {
+    /** Follows the path of a key whose text is a block of lines, to give the first of those. */
+    public static final String BLOCK = "|";
+
     public static Origin inCode(String subject) {
         return new Origin(null, subject, Map.of());
     }
@@ -32,6 +35,13 @@ public record Origin(@Nullable String file, String subject, Map<String, Integer>
         String what = Stream.of(subject, key).filter(part -> !part.isEmpty()).collect(joining(", "));
         return new InvalidPipelineException(
                 place + (what.isEmpty() ? "" : what + ": ") + problem + (problem.matches("(?s).*[.?]") ? "" : "."));
+    }
+
+    /** An error in one line of a key's text, counted from 1. */
+    public InvalidPipelineException invalid(String key, int line, String problem) {
+        Integer first = lines.get(key + BLOCK);
+        Origin there = first == null ? this : new Origin(file, subject, Map.of(key, first + line - 1));
+        return there.invalid(key, "in its line " + line + ", " + problem);
     }
 
     /** Runs a check of one key, and turns its failure into an error there. */

@@ -5,6 +5,9 @@ import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.TableReading;
 import io.silt.internal.pipeline.step.AggregationSpec;
 import io.silt.internal.pipeline.step.DedupSpec;
+import io.silt.internal.pipeline.step.ProcessSpec;
+import io.silt.internal.pipeline.step.QuerySpec;
+import io.silt.internal.pipeline.step.SideStream;
 import io.silt.internal.pipeline.step.StatefulStep;
 import io.silt.internal.pipeline.step.Steps;
 import java.util.List;
@@ -22,7 +25,8 @@ public record TableSpec(String name, SourceSpec from, Steps steps, OutputSpec ou
                     "", "a table is named like 'silver.readings': letters, digits, _ and -, and at most one dot");
         }
         AggregationSpec aggregation = steps.aggregation();
-        if (aggregation == null && output.mode() == OutputMode.COMPLETE) {
+        checkWholeSteps(steps, origin);
+        if (aggregation == null && steps.query() == null && output.mode() == OutputMode.COMPLETE) {
             throw origin.invalid("outputMode", "complete needs an aggregation. Add 'aggregate', or use append");
         }
         if (output.merge() != null && (output.mode() != OutputMode.APPEND || output.writer() != null)) {
@@ -33,17 +37,35 @@ public record TableSpec(String name, SourceSpec from, Steps steps, OutputSpec ou
             throw origin.invalid(
                     "join", "a join of streams needs event time on both sides. Add 'watermark' to this table");
         }
-        if (Stream.of(
-                                steps.watermark(),
-                                steps.join() == null ? null : steps.join().watermark())
+        if (Stream.concat(
+                                Stream.of(steps.watermark()),
+                                steps.sideStreams().stream().map(SideStream::watermark))
                         .anyMatch(each -> each != null && each.keepsLate())
                 && !keepsEachRow(steps, output)) {
             throw origin.invalid(
                     "watermark.late",
-                    "keep checks a late row against the table, so it goes with no aggregate, join, merge or foreachBatch. To repair windows, use silt refresh --since");
+                    "keep checks a late row against the table, so it goes with no aggregate, join, query, process, merge or foreachBatch. To repair windows, use silt refresh --since");
         }
         if (aggregation != null) {
             checkAggregation(aggregation, steps.watermark() != null, output.mode(), origin);
+        }
+    }
+
+    /** {@code query} and {@code process} share their table with no stateful step but {@code dedup}. */
+    private static void checkWholeSteps(Steps steps, Origin origin) {
+        List<StatefulStep> others = steps.stateful().stream()
+                .filter(step -> !(step instanceof DedupSpec))
+                .toList();
+        for (StatefulStep step : others) {
+            if ((step instanceof QuerySpec || step instanceof ProcessSpec) && others.size() > 1) {
+                throw origin.invalid(
+                        step.key(),
+                        "a table has one of 'query', 'process', or 'join' and 'aggregate' with their keys. Say it all in the query, or give each a table of its own");
+            }
+            if (step instanceof ProcessSpec && steps.watermark() == null) {
+                throw origin.invalid(
+                        step.key(), "rows are put in order by their event time. Add 'watermark: {column, delay}'");
+            }
         }
     }
 
@@ -81,7 +103,7 @@ public record TableSpec(String name, SourceSpec from, Steps steps, OutputSpec ou
 
     /** The output mode in effect: without an aggregation, update only ever appends. */
     public OutputMode mode() {
-        return steps.aggregation() == null ? OutputMode.APPEND : output.mode();
+        return steps.aggregation() == null && steps.query() == null ? OutputMode.APPEND : output.mode();
     }
 
     /** Whether a batch can update or delete rows of the table. */

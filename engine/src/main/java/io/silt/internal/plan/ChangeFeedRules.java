@@ -7,6 +7,7 @@ import io.silt.OutputMode;
 import io.silt.internal.delta.table.ChangeFeed;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.step.AggregationSpec;
+import io.silt.internal.pipeline.step.QuerySpec;
 import io.silt.internal.pipeline.step.Steps;
 import io.silt.internal.pipeline.step.WindowSpec;
 import io.silt.internal.schema.Schema;
@@ -14,6 +15,7 @@ import io.silt.internal.sql.Lineage;
 import io.silt.internal.sql.Syntax;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -48,6 +50,17 @@ final class ChangeFeedRules {
         }
         ChangeFeedRules rules = new ChangeFeedRules(spec, syntax);
         boolean looksAtType = mention(rules.rowSteps, ChangeFeed.TYPE);
+        QuerySpec query = spec.steps().query();
+        if (query != null
+                && !looksAtType
+                && !query.sql().toLowerCase(Locale.ROOT).contains(ChangeFeed.TYPE)) {
+            throw spec.origin()
+                    .invalid(
+                            QuerySpec.KEY,
+                            "it would take a change feed's pre-images and deletes for new rows. Filter or group by "
+                                    + ChangeFeed.TYPE
+                                    + ". To follow updates and deletes, use 'groupBy' and 'aggregate'");
+        }
         if (spec.steps().aggregation() == null) {
             if (!looksAtType && inputPlan.schema().find(ChangeFeed.TYPE).isEmpty()) {
                 throw spec.origin()

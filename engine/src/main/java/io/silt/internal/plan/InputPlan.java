@@ -22,6 +22,7 @@ import io.silt.internal.pipeline.step.Expectation;
 import io.silt.internal.pipeline.step.ParseSpec;
 import io.silt.internal.pipeline.step.Steps;
 import io.silt.internal.pipeline.step.WatermarkSpec;
+import io.silt.internal.query.syntax.Dialects;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.RawTables;
 import io.silt.internal.schema.ReservedColumns;
@@ -75,7 +76,11 @@ final class InputPlan {
             steps.add(origin.check("parse", () -> new ParseOperator(parse, source.schema(), keepsSource, filter)));
         }
         if (sql != null) {
-            SqlOperator step = origin.check("sql", () -> new SqlOperator(sql, current(), noRows(), binder));
+            SqlOperator step = origin.check(
+                    "sql",
+                    () -> Dialects.explaining(
+                            sql,
+                            () -> new SqlOperator("sql", binder.syntax().query(sql), current(), noRows(), binder)));
             List<String> clocks = step.schema().names().stream()
                     .filter(column -> isClock(step, column))
                     .toList();
@@ -142,6 +147,10 @@ final class InputPlan {
 
     Schema schema() {
         return schema;
+    }
+
+    StreamSchema source() {
+        return source;
     }
 
     /** What its rows are like, for the first stateful operator. */

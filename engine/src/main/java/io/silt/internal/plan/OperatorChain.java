@@ -9,6 +9,7 @@ import io.silt.internal.operator.StatefulOperator;
 import io.silt.internal.operator.StreamSchema;
 import io.silt.internal.operator.aggregate.AggregateOperator;
 import io.silt.internal.operator.join.JoinOperator;
+import io.silt.internal.operator.process.ProcessOperator;
 import io.silt.internal.operator.stateful.DedupOperator;
 import io.silt.internal.operator.stateful.MergeOperator;
 import io.silt.internal.operator.stateless.KeyCheck;
@@ -17,13 +18,19 @@ import io.silt.internal.pipeline.step.AggregationSpec;
 import io.silt.internal.pipeline.step.DedupSpec;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.step.MergeSpec;
+import io.silt.internal.pipeline.step.ProcessSpec;
+import io.silt.internal.pipeline.step.QuerySpec;
+import io.silt.internal.pipeline.step.SideStream;
 import io.silt.internal.pipeline.step.StatefulStep;
 import io.silt.internal.pipeline.step.Steps;
+import io.silt.internal.query.QueryCompiler;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Turns a table's stateful steps into operators, each planned on the output of the one before it. */
 final class OperatorChain implements StatefulStep.Visitor<StatefulOperator> {
@@ -84,12 +91,27 @@ final class OperatorChain implements StatefulStep.Visitor<StatefulOperator> {
 
     @Override
     public StatefulOperator join(JoinSpec step) {
+        return JoinOperator.of(step, output(), side(step.sideStreams().get(0)));
+    }
+
+    private RowStream side(SideStream stream) {
         Steps.Builder timeOnly = new Steps.Builder();
-        timeOnly.watermark(step.watermark());
-        InputPlan other = new InputPlan(
-                requireNonNull(sources.get(JoinSpec.INPUT)), timeOnly.build(), spec.origin(), "join.watermark", binder);
-        sideInputs.put(JoinSpec.INPUT, other);
-        return JoinOperator.of(step, output(), other.output());
+        Optional.ofNullable(stream.watermark()).ifPresent(timeOnly::watermark);
+        InputPlan plan = new InputPlan(
+                requireNonNull(sources.get(stream.input())),
+                timeOnly.build(),
+                spec.origin(),
+                stream.input() + ".watermark",
+                binder);
+        sideInputs.put(stream.input(), plan);
+        return plan.output();
+    }
+
+    @Override
+    public StatefulOperator query(QuerySpec step) {
+        Map<String, RowStream> streams = new HashMap<>(Map.of(QuerySpec.INPUT, output()));
+        step.streams().forEach((name, stream) -> streams.put(name, side(stream)));
+        return QueryCompiler.compile(step, streams, spec.mode(), partitions(), binder, spec.origin());
     }
 
     @Override
@@ -97,6 +119,11 @@ final class OperatorChain implements StatefulStep.Visitor<StatefulOperator> {
         AggregateOperator.Input input = new AggregateOperator.Input(
                 output(), watermarkLag(), from.keepsSource() && output().isOfThisBatch(), retracts, partitions());
         return new AggregateOperator(step, spec.mode(), input, binder, spec.origin());
+    }
+
+    @Override
+    public StatefulOperator process(ProcessSpec step) {
+        return new ProcessOperator(step, output());
     }
 
     @Override

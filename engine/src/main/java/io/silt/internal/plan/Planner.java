@@ -21,6 +21,7 @@ import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.TableReading;
 import io.silt.internal.pipeline.step.JoinSpec;
+import io.silt.internal.pipeline.step.SideStream;
 import io.silt.internal.schema.RawTables;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.source.UnionSource;
@@ -46,9 +47,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Checks every table against the tables that it reads, without writing anything. */
 public final class Planner implements Lookups {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Planner.class);
 
     private final PipelineSpec pipeline;
     private final StorageLayout layout;
@@ -115,6 +120,17 @@ public final class Planner implements Lookups {
                 .toList();
     }
 
+    /** Whether any table inherits the watermark of one. */
+    public boolean hasHeirs(PlannedTable table) {
+        return readersOf(table).stream()
+                .map(reader -> requireNonNull(reader.writer()))
+                .anyMatch(reader -> reader.streams().entrySet().stream()
+                        .anyMatch(input -> input.getValue().equals(table)
+                                && requireNonNull(reader.plan())
+                                        .inheritance(input.getKey())
+                                        .isPresent()));
+    }
+
     /** The tables that stream from a table, directly or not. */
     public List<PlannedTable> descendants(String name) {
         Set<String> reached = new HashSet<>(Set.of(name));
@@ -162,7 +178,9 @@ public final class Planner implements Lookups {
         } else {
             PlannedTable.Writer writer = planQuery(spec, session);
             QueryPlan plan = requireNonNull(writer.plan());
-            register(new PlannedTable(spec.name(), delta, streamSchemaOf(plan.schema(), plan.clockColumns()), writer));
+            StreamSchema rows = new StreamSchema(
+                    plan.schema(), TableSource.metadataOf(plan.schema()), plan.clockColumns(), plan.settledColumns());
+            register(new PlannedTable(spec.name(), delta, rows, writer));
             register(new PlannedTable(
                     spec.name() + TableSpec.QUARANTINE_SUFFIX,
                     open(layout.quarantine(spec)),
@@ -245,22 +263,21 @@ public final class Planner implements Lookups {
                 UnionSource.byName(schemas.stream().map(StreamSchema::metadata).toList()),
                 schemas.stream()
                         .flatMap(streamSchema -> streamSchema.clockColumns().stream())
-                        .collect(toSet()));
+                        .collect(toSet()),
+                schemas.size() == 1 ? schemas.get(0).settledColumns() : Map.of());
     }
 
     private PlannedTable.Writer planQuery(TableSpec spec, Session session) {
         Map<String, PlannedTable> streams = new LinkedHashMap<>();
         Map<String, StreamSchema> inputs = new HashMap<>();
         inputs.put(QueryPlan.FROM, spec.origin().check("from", () -> planFrom(spec, streams, session)));
-        JoinSpec join = spec.steps().join();
-        if (join != null) {
-            streams.put(
-                    JoinSpec.INPUT,
-                    spec.origin().check("join.table", () -> stream(new SourceSpec.FromTable(join.table()), session)));
-            inputs.put(
-                    JoinSpec.INPUT, requireNonNull(streams.get(JoinSpec.INPUT)).streamSchema());
+        for (SideStream side : spec.steps().sideStreams()) {
+            String key = side.input() + (side.input().equals(JoinSpec.INPUT) ? ".table" : ".from");
+            PlannedTable table =
+                    spec.origin().check(key, () -> stream(new SourceSpec.FromTable(side.table()), session));
+            streams.put(side.input(), table);
+            inputs.put(side.input(), table.streamSchema());
         }
-
         List<PlannedTable> lookups = new ArrayList<>();
         Lookups planned = new Lookups() {
             @Override
@@ -280,11 +297,16 @@ public final class Planner implements Lookups {
                 return Planner.this.file(on, address);
             }
         };
+        QueryPlan plan = new QueryPlan(spec, inputs, new Binder(session, new Syntax(session), planned, this));
+        lookups.stream()
+                .distinct()
+                .filter(streams::containsValue)
+                .forEach(own -> LOG.warn(
+                        "{} looks up {}, which it also streams from, so its result depends on where batches end. To compare a row with others of its stream, read only 'input', in 'query'.",
+                        spec.name(),
+                        own.name()));
         return new PlannedTable.Writer(
-                spec,
-                new QueryPlan(spec, inputs, new Binder(session, new Syntax(session), planned, this)),
-                streams,
-                lookups.stream().distinct().toList());
+                spec, plan, streams, lookups.stream().distinct().toList());
     }
 
     private PlannedTable stream(SourceSpec.FromTable from, Session session) {

@@ -5,15 +5,19 @@ import static java.util.Objects.requireNonNull;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.operator.BatchMetrics;
 import io.silt.internal.operator.Binder;
+import io.silt.internal.operator.EventTime;
 import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.operator.OperatorState;
 import io.silt.internal.operator.RebuildRange;
 import io.silt.internal.operator.RowStream;
 import io.silt.internal.operator.StatefulOperator;
 import io.silt.internal.operator.StreamSchema;
+import io.silt.internal.operator.Waiting;
 import io.silt.internal.operator.errors.TooManyFailingRows;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.TableSpec;
+import io.silt.internal.pipeline.step.QuerySpec;
+import io.silt.internal.pipeline.step.StatefulStep;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
@@ -30,6 +34,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.LongUnaryOperator;
 import java.util.regex.Pattern;
 
 /**
@@ -62,10 +67,16 @@ public final class QueryPlan {
         this.chain = new OperatorChain(spec, from, inputs, binder, retracts);
         inputPlans.put(FROM, from);
         inputPlans.putAll(chain.sideInputs());
-        requireStorableNames(
-                schema(),
-                spec.origin(),
-                !keepsRows() ? "aggregate" : spec.steps().sql() != null ? "sql" : "parse.columns");
+        requireStorableNames(schema(), spec.origin(), namingKey());
+    }
+
+    /** The key that names the table's columns. */
+    private String namingKey() {
+        return spec.steps().stateful().stream()
+                .filter(step -> !keepsRows() || step instanceof QuerySpec)
+                .reduce((first, last) -> last)
+                .map(StatefulStep::key)
+                .orElse(spec.steps().sql() != null ? "sql" : "parse.columns");
     }
 
     private static void requireStorableNames(DataType type, Origin origin, String key) {
@@ -77,7 +88,8 @@ public final class QueryPlan {
                             key,
                             "'" + column.name()
                                     + "' cannot name a Delta column, which has no spaces or any of ,;{}()= and does not start with "
-                                    + Lineage.PREFIX + ". Give it another name with AS in 'sql'");
+                                    + Lineage.PREFIX + ". Give it another name with AS in '"
+                                    + (key.equals(QuerySpec.KEY) ? key : "sql") + "'");
                 }
                 requireStorableNames(column.type(), origin, key);
             }
@@ -132,6 +144,38 @@ public final class QueryPlan {
         return operators.isEmpty() || operators.get(operators.size() - 1).mayWrite(watermark, newWatermark);
     }
 
+    /** The output that its operators hold back. */
+    public List<Waiting> waiting() {
+        return chain.operators().stream()
+                .flatMap(operator -> operator.waiting().stream())
+                .toList();
+    }
+
+    /** As in {@link StatefulOperator#settledColumns}. */
+    Map<String, LongUnaryOperator> settledColumns() {
+        List<StatefulOperator> operators = chain.operators();
+        return operators.isEmpty()
+                ? Map.of()
+                : operators.get(operators.size() - 1).settledColumns();
+    }
+
+    /**
+     * Where an input's event time is a column that its table has settled, this turns that table's watermark into the
+     * input's.
+     */
+    public Optional<LongUnaryOperator> inheritance(String input) {
+        InputPlan inputPlan = inputPlans.get(input);
+        EventTime time = inputPlan == null ? null : inputPlan.eventTime();
+        if (inputPlan == null || time == null) {
+            return Optional.empty();
+        }
+        long margin =
+                time.excess() + (chain.operators().stream().allMatch(StatefulOperator::takesRowsAtWatermark) ? 0 : 1);
+        return sourceEventTime(input)
+                .map(inputPlan.source().settledColumns()::get)
+                .map(earliest -> watermark -> Math.min(watermark, earliest.applyAsLong(watermark) - margin));
+    }
+
     /** The state of all its operators. */
     public List<OperatorState> state() {
         return chain.operators().stream()
@@ -170,7 +214,9 @@ public final class QueryPlan {
 
     /** Whether a column of the source is written unchanged, row for row. */
     public boolean passesThrough(String column) {
-        return keepsRows() && from.passesThrough(column);
+        return keepsRows()
+                && output().inputColumns().stream().anyMatch(kept -> kept.name().equalsIgnoreCase(column))
+                && from.passesThrough(column);
     }
 
     /** Whether, with rows in these state tables, some output still waits for the watermark. */

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.silt.internal.pipeline.TableSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.source.TableReading;
-import io.silt.internal.pipeline.step.JoinSpec;
+import io.silt.internal.pipeline.step.SideStream;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
@@ -64,8 +64,8 @@ public final class SourceFactory {
                                 new UnionSource.Pacing(
                                         watermark == null ? null : watermark.idle(),
                                         watermark == null && feedsWatermark)));
-        if (writer.streams().containsKey(JoinSpec.INPUT)) {
-            sources.put(JoinSpec.INPUT, stream(JoinSpec.INPUT, TableReading.PLAIN, limits));
+        for (SideStream side : writer.spec().steps().sideStreams()) {
+            sources.put(side.input(), stream(side.input(), TableReading.PLAIN, limits));
         }
         return sources;
     }
@@ -155,8 +155,10 @@ public final class SourceFactory {
 
     /** For each watermark from a table on, its column in the input; empty where a step computes it. */
     private Stream<Optional<String>> eventTimes(PlannedTable reader, String stream) {
-        String input = stream.equals(JoinSpec.INPUT) ? stream : QueryPlan.FROM;
         PlannedTable.Writer its = requireNonNull(reader.writer());
+        boolean isSide = its.spec().steps().sideStreams().stream()
+                .anyMatch(side -> side.input().equals(stream));
+        String input = isSide ? stream : QueryPlan.FROM;
         QueryPlan plan = requireNonNull(its.plan());
         Stream<Optional<String>> own =
                 plan.watermarks().containsKey(input) ? Stream.of(plan.sourceEventTime(input)) : Stream.empty();

@@ -263,6 +263,12 @@ public final class TableSink implements Sink {
         if (snapshot.txnVersion(LogKeys.HOLD).orElse(LogKeys.NO_HOLD) != hold) {
             txnVersions.put(LogKeys.HOLD, hold);
         }
+        long watermark = record.watermarkState().watermark() == Micros.NEVER || isQuarantine()
+                ? LogKeys.NO_WATERMARK
+                : record.watermarkState().watermark();
+        if (snapshot.txnVersion(LogKeys.WATERMARK).orElse(LogKeys.NO_WATERMARK) != watermark) {
+            txnVersions.put(LogKeys.WATERMARK, watermark);
+        }
         return txnVersions;
     }
 

@@ -55,6 +55,9 @@ public interface Source extends AutoCloseable {
         }
     }
 
+    /** {@code isRead} says whether all rows have been read that were written by then. */
+    record WriterWatermark(long micros, boolean isRead) {}
+
     Schema schema();
 
     /** The fields of the struct {@code _source}. */
@@ -98,6 +101,11 @@ public interface Source extends AutoCloseable {
      */
     default long hold(Map<Integer, Long> greatest, @Nullable JsonNode position, Context context) {
         return LogKeys.NO_HOLD;
+    }
+
+    /** The watermark that the query which writes the input had at a position, if that is known. */
+    default Optional<WriterWatermark> writerWatermark(JsonNode position) {
+        return Optional.empty();
     }
 
     /** Whether it remembers more than its position, in the query's state. */

@@ -1,14 +1,14 @@
 package io.silt.internal.status;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.silt.internal.checkpoint.BatchRecord;
 import io.silt.internal.checkpoint.StateStore;
 import io.silt.internal.checkpoint.StateTable;
+import io.silt.internal.operator.Waiting;
 import io.silt.internal.pipeline.source.SourceSpec;
-import io.silt.internal.pipeline.step.AggregationSpec;
 import io.silt.internal.pipeline.step.WatermarkSpec;
-import io.silt.internal.pipeline.step.WindowSpec;
 import io.silt.internal.plan.PlannedTable;
 import io.silt.internal.plan.QueryPlan;
 import io.silt.internal.sql.Session;
@@ -67,34 +67,44 @@ record WatermarkWaits(PlannedTable.Writer table, BatchRecord record, Location ch
                 .map(WatermarkSpec::delay)
                 .max(Comparator.naturalOrder())
                 .orElse(Duration.ZERO);
-        AggregationSpec aggregation = table.spec().steps().aggregation();
-        if (aggregation == null || table.spec().steps().join() != null) {
-            return Optional.of("some rows wait until the watermarks of both its streams have passed them");
-        }
-        if (aggregation.window() instanceof WindowSpec.Sessions sessions) {
-            return Optional.of("a session closes once an event arrives that is %s later than its last"
-                    .formatted(StatusText.of(sessions.gap().plus(delay))));
-        }
-        return plan().stateTables().stream()
-                .filter(state -> state.expires() && plan().withholdsRows(Set.of(state.name())))
-                .findFirst()
-                .flatMap(groups -> openWindows(groups, delay));
+        StateStore.Batch state = new StateStore(session, checkpoint)
+                .begin(record.state(), record.watermarkState().watermark());
+        String waits = plan().waiting().stream()
+                .flatMap(waiting -> describe(waiting, state, delay).stream())
+                .collect(joining(". Also "));
+        return Optional.of(waits.isEmpty() ? "some rows wait until the watermark has passed them" : waits);
     }
 
-    private Optional<String> openWindows(StateTable groups, Duration delay) {
-        String rows = new StateStore(session, checkpoint)
-                .begin(record.state(), record.watermarkState().watermark())
-                .rows(groups);
+    private Optional<String> describe(Waiting waiting, StateStore.Batch state, Duration delay) {
+        String deadlines = waiting.deadlines()
+                .apply(state.rows(waiting.table()), record.watermarkState().watermark());
         return session
                 .list(
-                        "SELECT count(DISTINCT %1$s), min(%1$s) FROM (%2$s) HAVING count(*) > 0"
-                                .formatted(StateTable.EXPIRES, rows),
-                        row -> "%s open; %s closes once an event later than %s arrives"
-                                .formatted(
-                                        StatusText.count(row.getLong(1), "window"),
-                                        row.getLong(1) == 1 ? "it" : "the first",
-                                        StatusText.time(row.getLong(2) + Micros.of(delay))))
+                        "SELECT count(*), min(%s) FROM (%s) HAVING count(*) > 0"
+                                .formatted(StateTable.EXPIRES, deadlines),
+                        row -> phrase(waiting.kind(), row.getLong(1)) + " once " + cause(row.getLong(2), delay))
                 .stream()
                 .findFirst();
+    }
+
+    private static String phrase(Waiting.Kind kind, long count) {
+        String first = count == 1 ? "; it " : "; the first ";
+        return switch (kind) {
+            case WINDOW -> StatusText.count(count, "window") + " open" + first + "closes";
+            case SESSION -> StatusText.count(count, "session") + " open" + first + "closes";
+            case ORDERED_ROW -> StatusText.count(count, "row") + " held to be put in order" + first + "goes on";
+            case UNMATCHED_ROW -> StatusText.count(count, "row") + " held for a join" + first + "is decided";
+            case ASOF_ROW -> StatusText.count(count, "row") + " held for an ASOF join" + first + "is joined";
+            case TIMER -> StatusText.count(count, "key") + " with a timer" + first + "fires";
+        };
+    }
+
+    private String cause(long deadline, Duration delay) {
+        Set<String> inputs = plan().watermarks().keySet();
+        if (inputs.stream().allMatch(input -> plan().inheritance(input).isPresent())) {
+            return "the watermark, which it inherits from its source, reaches " + StatusText.time(deadline);
+        }
+        return "an event later than " + StatusText.time(deadline + Micros.of(delay)) + " arrives"
+                + (inputs.size() > 1 ? " on each of its streams" : "");
     }
 }

@@ -10,7 +10,9 @@ import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.OutputSpec;
 import io.silt.internal.pipeline.step.AggregationSpec;
 import io.silt.internal.pipeline.step.JoinSpec;
+import io.silt.internal.pipeline.step.QuerySpec;
 import io.silt.internal.pipeline.step.WatermarkSpec;
+import io.silt.internal.query.QueryCompiler;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.Schema;
 import io.silt.internal.sql.Database;
@@ -25,6 +27,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -105,6 +108,34 @@ public final class OperatorDriver implements AutoCloseable {
                 spec, OutputMode.APPEND, input, new Binder(session, syntax, null, null), Origin.inCode("test"));
     }
 
+    /** A query over {@code l} as {@code input}, and over {@code r} as {@code other} if it names that. */
+    public StatefulOperator query(String sql) {
+        QuerySpec spec = new QuerySpec(sql, false);
+        Map<String, RowStream> streams = new HashMap<>(Map.of(QuerySpec.INPUT, stream("l")));
+        if (sql.contains("other")) {
+            spec = spec.withStream("other", "r", null);
+            streams.put("other", stream("r"));
+        }
+        return QueryCompiler.compile(
+                spec,
+                streams,
+                OutputMode.APPEND,
+                new PartitionValues(List.of()),
+                new Binder(session, syntax, null, null),
+                Origin.inCode("test"));
+    }
+
+    public String overTables(String sql) {
+        return "WITH input AS (SELECT * EXCLUDE (batch) FROM l), other AS (SELECT * EXCLUDE (batch) FROM r) FROM ("
+                + sql + ")";
+    }
+
+    /** What DuckDB gives for a query over the finished {@code input} and {@code other}. */
+    public List<String> batchAnswer(String sql) {
+        String query = overTables(sql);
+        return select("SELECT " + session.schemaOf(query).casts() + " FROM (" + query + ")");
+    }
+
     /**
      * The rows that an operator has written once a last watermark has passed everything.
      *
@@ -116,12 +147,12 @@ public final class OperatorDriver implements AutoCloseable {
         StateStore store = new StateStore(session, folder);
         for (int number = 0; number <= batches; number++) {
             long before = number == 0 ? Micros.NEVER : watermark(number - 1);
-            long after = watermark(number == batches ? 10_000 : number);
+            long after = watermark(number == batches ? 100_000 : number);
             store = random.nextInt(4) == 0 ? new StateStore(session, folder) : store;
             try (Session.Scope scope = session.scope()) {
                 StateStore.Batch state = store.begin(files, before);
                 OperatorInput right = input("r", number, Map.of());
-                OperatorInput left = input("l", number, Map.of(JoinSpec.INPUT, right));
+                OperatorInput left = input("l", number, Map.of(JoinSpec.INPUT, right, "streams.other", right));
                 Schema schema = operator.output().schema();
                 String rows = operator.apply(
                                 left,
@@ -143,6 +174,14 @@ public final class OperatorDriver implements AutoCloseable {
                                 select("FROM (%s) WHERE epoch_us(%s) + %s <= %s".formatted(rows, column, lag, before)))
                         .as("rows whose %s is older than promised", column)
                         .isEmpty());
+                operator.settledColumns()
+                        .forEach((column, earliest) -> assertThat(select("FROM (%s) WHERE epoch_us(%s) < %s"
+                                        .formatted(
+                                                rows,
+                                                Sql.quote(column),
+                                                before == Micros.NEVER ? before + 1 : earliest.applyAsLong(before))))
+                                .as("rows whose %s was said to be settled", column)
+                                .isEmpty());
                 Stream.of(left, right)
                         .flatMap(side -> side.context().quarantined(Instant.EPOCH))
                         .forEach(query -> quarantined.addAll(

@@ -117,8 +117,20 @@ class FaultTest {
         failEveryCall(THREE_LAYERS, Fault.BEFORE);
     }
 
+    static Stream<String> queriesAndProcessors() {
+        return Stream.of(
+                single("process: {class: io.silt.testing.QuietTotals, keys: k}"),
+                single("""
+                                streams: {other: {from: silver, %s}}, query: '
+                                WITH ordered AS (SELECT *, lag(v) OVER (PARTITION BY k ORDER BY t) AS before FROM input),
+                                  priced AS (SELECT a.*, b.id AS latest FROM ordered a ASOF LEFT JOIN other b ON a.k = b.k AND a.t >= b.t)
+                                SELECT a.*, b.id AS near FROM priced a FULL JOIN other b ON a.k = b.k AND b.t BETWEEN a.t AND a.t + INTERVAL 1 MINUTE'""".formatted(WATERMARK).replace('\n', ' ')
+                                + ", sql: 'FROM input WHERE id NOT IN (SELECT k FROM silver)'")
+                        + "\nsilver: {from: {files: {path: second}}, " + Project.PARSE + "}");
+    }
+
     @ParameterizedTest
-    @MethodSource("operators")
+    @MethodSource({"operators", "queriesAndProcessors"})
     @Tag("exhaustive")
     void everyOperatorSurvivesEveryFault(String tables) {
         for (Fault fault : Fault.values()) {

@@ -27,6 +27,12 @@ public final class LogKeys {
     /** The value of {@link #HOLD} when no source is behind. */
     public static final long NO_HOLD = Long.MAX_VALUE;
 
+    /** The application id for the watermark of the table's query at its last commit, in microseconds. */
+    public static final String WATERMARK = "silt:watermark";
+
+    /** The value of {@link #WATERMARK} when there is none. */
+    public static final long NO_WATERMARK = Long.MAX_VALUE;
+
     /** The application id for the time, in microseconds, before which {@code retain} has taken rows out. */
     public static final String EXPIRED = "silt:expired";
 

@@ -79,7 +79,10 @@ record BatchStager(RunningQuery query, BatchRecord previous, BatchInput input, S
     /** The tables that follow must hear that their watermark may move again, even if there are no rows. */
     private Optional<PendingWrite> announce(WatermarkState watermark) {
         WatermarkState before = previous.watermarkState();
-        return watermark.settled() == before.settled() && watermark.hold() == before.hold()
+        boolean movesHeirs = query.hasHeirs()
+                && watermark.watermark() > before.watermark()
+                && query.plan().mayWrite(before.watermark(), watermark.watermark());
+        return watermark.settled() == before.settled() && watermark.hold() == before.hold() && !movesHeirs
                 ? Optional.empty()
                 : Optional.of(pending(
                         BatchRecord.TABLE,

@@ -18,10 +18,12 @@ import java.util.Optional;
  * What a table's query brings to each of its batches.
  *
  * @param sources by the name of their input
+ * @param hasHeirs whether any table inherits its watermark
  */
 public record RunningQuery(
         TableSpec spec,
         QueryPlan plan,
+        boolean hasHeirs,
         Map<String, Source> sources,
         QuerySinks sinks,
         Checkpoint checkpoint,

@@ -9,14 +9,18 @@ import io.silt.internal.delta.protocol.LogKeys;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.plan.PlanRun;
 import io.silt.internal.source.Source;
+import io.silt.internal.util.Clocks;
 import io.silt.internal.util.Micros;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Works out a query's watermark after a batch. The slowest input sets it, and it stands still while any is read only in part. */
 record WatermarkTracker(RunningQuery query) {
@@ -39,7 +43,11 @@ record WatermarkTracker(RunningQuery query) {
             if (own != null) {
                 greatest.put(name, times);
                 long time = Math.min(held, times.values().stream().reduce(input.idleUntil(), Math::max));
-                candidates.add(Micros.minus(time, Micros.of(own.delay())));
+                long fromRows = Micros.minus(time, Micros.of(own.delay()));
+                long fromClock = Micros.minus(input.idleUntil(), Micros.of(own.delay()));
+                candidates.add(inherited(name, positions.get(name), fromRows, context.now())
+                        .map(given -> Math.max(given, fromClock))
+                        .orElse(fromRows));
             }
         }
         Set<String> unsettled = unsettled(before, input);
@@ -58,9 +66,25 @@ record WatermarkTracker(RunningQuery query) {
                 before.setBackTo());
     }
 
+    /** The watermark that an input takes from the table that it reads, in place of the one from its rows. */
+    private Optional<Long> inherited(String input, @Nullable JsonNode position, long fromRows, Instant now) {
+        long maxFuture =
+                Micros.of(requireNonNull(query.plan().watermarks().get(input)).maxFuture());
+        return query.plan()
+                .inheritance(input)
+                .flatMap(inheritance -> Optional.ofNullable(position)
+                        .flatMap(requireNonNull(query.sources().get(input))::writerWatermark)
+                        // One that has followed a wrong clock is passed over.
+                        .filter(writer -> !Clocks.isInFuture(Micros.toInstant(writer.micros() - maxFuture), now))
+                        .map(writer -> Math.min(
+                                inheritance.applyAsLong(writer.micros()),
+                                writer.isRead() ? Long.MAX_VALUE : fromRows)));
+    }
+
     /** The furthest that the unread rows which this process knows of could take the watermark. */
     long reachable(BatchRecord record) {
         return query.plan().watermarks().entrySet().stream()
+                .filter(input -> query.plan().inheritance(input.getKey()).isEmpty())
                 .mapToLong(input -> Micros.minus(
                         greatestTime(record, input.getKey()),
                         Micros.of(input.getValue().delay())))

@@ -17,6 +17,7 @@ import io.silt.internal.operator.PartitionValues;
 import io.silt.internal.operator.RebuildRange;
 import io.silt.internal.operator.RowStream;
 import io.silt.internal.operator.StatefulOperator;
+import io.silt.internal.operator.Waiting;
 import io.silt.internal.operator.errors.FallibleQuery;
 import io.silt.internal.operator.errors.Probe;
 import io.silt.internal.pipeline.Origin;
@@ -33,6 +34,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongUnaryOperator;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -116,6 +118,11 @@ public final class AggregateOperator implements StatefulOperator {
                 new Plan(groupBy.names(), keys, aggregates, mode, input.rows().eventTime(), input.lag(), noRows);
         if (window instanceof WindowSpec.Sessions sessions) {
             this.grouping = new SessionGroups(plan, sessions);
+        } else if (window instanceof WindowSpec.Sliding sliding
+                && !sliding.tumbles()
+                && mode == OutputMode.APPEND
+                && bounds.names().stream().noneMatch(aggregates::hasCallOn)) {
+            this.grouping = new PanedGroups(plan, sliding);
         } else {
             FixedWindows windows = window == null ? null : new FixedWindows(window, plan.eventTime());
             this.grouping = input.retracts() ? new RetractedGroups(plan, windows) : new FixedGroups(plan, windows);
@@ -143,7 +150,11 @@ public final class AggregateOperator implements StatefulOperator {
                 ? OperatorState.Role.PENDING_OUTPUT
                 : OperatorState.Role.WRITTEN_OUTPUT;
         return List.of(new OperatorState(
-                grouping.state(), role, window == null ? 0 : Micros.of(window.reach()) + plan.lag(), keys().names()));
+                grouping.state(),
+                role,
+                window == null ? 0 : Micros.of(window.reach()) + plan.lag(),
+                keys().names(),
+                Map.of()));
     }
 
     @Override
@@ -166,6 +177,35 @@ public final class AggregateOperator implements StatefulOperator {
                 || !(spec.window() instanceof WindowSpec.Sliding windows)
                 || watermark == Micros.NEVER
                 || windows.endWithin(watermark - plan.lag(), newWatermark - plan.lag());
+    }
+
+    @Override
+    public List<Waiting> waiting() {
+        Waiting.Kind kind = spec.window() instanceof WindowSpec.Sessions ? Waiting.Kind.SESSION : Waiting.Kind.WINDOW;
+        return plan.mode() == OutputMode.APPEND
+                ? List.of(new Waiting(grouping.state(), kind, grouping::closings))
+                : List.of();
+    }
+
+    @Override
+    public Map<String, LongUnaryOperator> settledColumns() {
+        if (plan.mode() != OutputMode.APPEND) {
+            return Map.of();
+        }
+        if (!(spec.window() instanceof WindowSpec.Sliding windows)) {
+            return Map.of(ReservedColumns.WINDOW_END, watermark -> watermark - plan.lag() + 1);
+        }
+        LongUnaryOperator end = watermark -> windows.firstEndAfter(watermark - plan.lag());
+        return Map.of(
+                ReservedColumns.WINDOW_END,
+                end,
+                ReservedColumns.WINDOW_START,
+                end.andThen(time -> time - Micros.of(windows.size())));
+    }
+
+    @Override
+    public boolean takesRowsAtWatermark() {
+        return plan.lag() == 0 && !(spec.window() instanceof WindowSpec.Sessions);
     }
 
     @Override

@@ -10,6 +10,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.operator.Binder;
+import io.silt.internal.operator.errors.FailingRows;
+import io.silt.internal.operator.errors.FallibleQuery;
 import io.silt.internal.operator.errors.Probe;
 import io.silt.internal.pipeline.Origin;
 import io.silt.internal.pipeline.step.AggregationSpec;
@@ -28,7 +30,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -44,15 +45,13 @@ final class Aggregates {
     /** The column of the state that orders its rows, where it holds them. */
     static final String SEQUENCE = "_silt_sequence";
 
-    private static final String APART = "_silt_apart";
     private static final Set<String> ORDER_SENSITIVE = Set.of(
             "first", "last", "any_value", "arbitrary", "list", "array_agg", "string_agg", "group_concat", "listagg");
 
     private final Syntax syntax;
     private final Map<String, JsonNode> expressions = new LinkedHashMap<>();
     private final List<Column> columns = new ArrayList<>();
-    private final List<Partials.Partial> partials;
-    private final List<Partials.WideSum> wideSums;
+    private final PartialState partials;
     private final List<Probe.Expression> arguments;
     private final List<Column> inputs;
     private final Map<String, String> results = new LinkedHashMap<>();
@@ -104,9 +103,11 @@ final class Aggregates {
                 syntax,
                 expression -> session.describe(grouped.apply(expression)).get(0).getValue());
         this.mergeable = merge(split, mayMerge);
-        this.partials = split.all();
-        this.wideSums = split.wideSums();
         this.arguments = computedArguments();
+        if (!arguments.isEmpty()) {
+            results.put(KEEP, split.unlessFailed(requireNonNull(results.get(KEEP))));
+        }
+        this.partials = split.state();
         this.inputs = session.schemaOf(keyed).columns().stream()
                 .filter(column -> !column.name().startsWith(Lineage.PREFIX)
                         && keys.stream().noneMatch(column.name()::equalsIgnoreCase))
@@ -277,6 +278,13 @@ final class Aggregates {
         return mergeable;
     }
 
+    /** Whether any call of an aggregate function reads a column. */
+    boolean hasCallOn(String column) {
+        return expressions.values().stream()
+                .flatMap(Syntax::nodes)
+                .anyMatch(node -> syntax.isAggregate(node) && Syntax.mentions(node, column));
+    }
+
     /** Whether {@code having} needs state of its own. */
     boolean havingAggregates() {
         return havingAggregates;
@@ -285,7 +293,7 @@ final class Aggregates {
     /** What a batch's rows add to the state. */
     String prepare(String rows, List<String> keys, long batch) {
         if (mergeable) {
-            return partials(rows, keys, Partials.Partial::ofRows, Partials.WideSum::term);
+            return partials.of(rows, keys);
         }
         String sequence = "{batch: %s::BIGINT, arrival: %s, row_id: %s} AS %s"
                 .formatted(batch, Lineage.ARRIVAL, Lineage.ROW, SEQUENCE);
@@ -294,29 +302,28 @@ final class Aggregates {
     }
 
     String fold(String state, List<String> keys) {
-        return mergeable ? partials(state, keys, Partials.Partial::merged, Partials.WideSum::column) : state;
+        return mergeable ? partials.fold(state, keys) : state;
     }
 
-    /** A row for each group. One whose sum might overflow keeps its rows apart, so that only its result can fail. */
-    private String partials(
-            String rows,
-            List<String> keys,
-            Function<Partials.Partial, String> value,
-            Function<Partials.WideSum, String> term) {
-        Stream<String> items = partials.stream().map(partial -> value.apply(partial) + " AS " + partial.column());
-        if (wideSums.isEmpty()) {
-            return select(keys, items, rows) + groupBy(keys);
+    /** Turns stored rows into partial results, if they were stored before those could hold distinct values. */
+    String upgrade(String stored, List<String> storedColumns, Session session) {
+        if (!mergeable || !storedColumns.contains(SEQUENCE)) {
+            return stored;
         }
-        String group = keys.isEmpty() ? "" : "PARTITION BY " + commas(keys, Sql::quote);
-        String mayOverflow = wideSums.stream()
-                .map(sum -> "sum(abs(%s::DOUBLE)) OVER (%s) > %s".formatted(term.apply(sum), group, sum.limit()))
-                .collect(joining(" OR "));
-        return select(
-                        keys,
-                        items,
-                        "SELECT *, CASE WHEN %s THEN row_number() OVER () END AS %s FROM (%s)"
-                                .formatted(mayOverflow, APART, rows))
-                + groupBy(Stream.concat(keys.stream(), Stream.of(APART)).toList());
+        Schema read = new Schema(inputs);
+        List<String> keys = storedColumns.stream()
+                .filter(column -> !column.equals(SEQUENCE) && read.find(column).isEmpty())
+                .toList();
+        FailingRows.Split split = new FailingRows(
+                        "aggregate",
+                        FallibleQuery.of(rows -> partials.ofEach(rows, keys), Probe.over(rows -> rows, arguments)),
+                        "SELECT *, %s FROM (%s)".formatted(Lineage.start("0", "NULL::TIMESTAMPTZ"), stored),
+                        session,
+                        false)
+                .split();
+        return Sql.unionByName(
+                split.result().query(),
+                select(keys, Stream.of(FailingRows.DETAIL + " AS " + Partials.FAILURE), split.failed()));
     }
 
     /** The keys, the results, and {@link #KEEP}. */
@@ -332,12 +339,12 @@ final class Aggregates {
                 keys, names.stream().map(name -> "_silt_result" + names.indexOf(name) + " AS " + quote(name)), inner);
     }
 
-    private static String select(List<String> keys, Stream<String> items, String from) {
+    static String select(List<String> keys, Stream<String> items, String from) {
         return Stream.concat(keys.stream().map(Sql::quote), items)
                 .collect(joining(", ", "SELECT ", " FROM (" + from + ")"));
     }
 
-    private static String groupBy(List<String> keys) {
+    static String groupBy(List<String> keys) {
         return " GROUP BY " + (keys.isEmpty() ? "()" : commas(keys, Sql::quote));
     }
 }

@@ -27,10 +27,12 @@ final class FixedGroups implements Grouping {
                 .toList();
         this.stateKeys = keys;
         this.groups = new StateTable(
-                STATE,
-                "FROM (" + plan.aggregates().prepare(windowed(plan.noRows(), Micros.NEVER), keys, 0) + ") WHERE false",
-                expires,
-                state -> plan.aggregates().fold(state, keys));
+                        STATE,
+                        "FROM (" + plan.aggregates().prepare(windowed(plan.noRows(), Micros.NEVER), keys, 0)
+                                + ") WHERE false",
+                        expires,
+                        state -> plan.aggregates().fold(state, keys))
+                .upgradedBy(plan.aggregates()::upgrade);
     }
 
     @Override

@@ -40,7 +40,7 @@ final class FixedWindows {
         if (spec instanceof WindowSpec.Sliding sliding) {
             long size = Micros.of(sliding.size());
             String last = lastStart(time, sliding);
-            String start = sliding.slide().equals(sliding.size())
+            String start = sliding.tumbles()
                     ? last
                     : "unnest(range(%s, %s - %s, -%s))".formatted(last, time, size, Micros.of(sliding.slide()));
             windows = "SELECT *, _silt_start + %s AS %s FROM (SELECT *, %s AS _silt_start FROM (%s))"
@@ -61,19 +61,19 @@ final class FixedWindows {
 
     /** The start of the last window that holds a time. */
     static String lastStart(String micros, WindowSpec.Sliding sliding) {
-        return floor(micros, sliding.slide(), sliding.offset());
+        return floor(micros, String.valueOf(Micros.of(sliding.slide())), sliding.offset());
     }
 
     /** The latest time up to some time that is the offset plus a multiple of a step. */
-    static String floor(String micros, Duration step, Duration offset) {
+    static String floor(String micros, String step, Duration offset) {
         return "(%s - %s)"
                 .formatted(
                         micros,
                         remainder(offset.isZero() ? micros : "(%s - (%s))".formatted(micros, Micros.of(offset)), step));
     }
 
-    private static String remainder(String micros, Duration step) {
-        return "(%1$s %% %2$s + %2$s) %% %2$s".formatted(micros, Micros.of(step));
+    private static String remainder(String micros, String step) {
+        return "(%1$s %% %2$s + %2$s) %% %2$s".formatted(micros, step);
     }
 
     /** A list of the start and the end. */
@@ -82,7 +82,8 @@ final class FixedWindows {
         String local = local(calendar.zone());
         if (size.months() == 0 && Micros.of(HOUR) % Micros.of(size.exact()) == 0) {
             // The hour that a clock change repeats gets windows of its own.
-            String start = "%s - %s".formatted(time, remainder("epoch_us(" + local + ")", size.exact()));
+            String start = "%s - %s"
+                    .formatted(time, remainder("epoch_us(" + local + ")", String.valueOf(Micros.of(size.exact()))));
             return "[%1$s, %1$s + %2$s]".formatted(start, Micros.of(size.exact()));
         }
         String step = size.months() > 0

@@ -16,6 +16,11 @@ public interface Grouping {
 
     StateTable state();
 
+    /** Given its state at a watermark, a query for when its open windows close, as {@link StateTable#EXPIRES}. */
+    default String closings(String state, long watermark) {
+        return "SELECT DISTINCT " + StateTable.EXPIRES + " FROM (" + state + ")";
+    }
+
     /** Moves the state on by one batch. */
     Groups apply(String rows, BatchContext batch, OperatorContext context);
 

@@ -1,7 +1,9 @@
 package io.silt.internal.operator.aggregate;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.silt.internal.sql.Syntax;
 import java.util.LinkedHashMap;
@@ -13,15 +15,21 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Splits the aggregate functions that allow it into a part computed per batch and a merge of such parts. */
 final class Partials {
+    /** The partial column that says why a row could not be taken in. */
+    static final String FAILURE = "_silt_failure";
+
     // Parquet gives these back exactly as they were.
     private static final Pattern STORABLE = Pattern.compile(
             "BOOLEAN|(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL\\(.*\\)|VARCHAR|BLOB|DATE|TIMESTAMP( WITH TIME ZONE)?");
     private static final Pattern NUMERIC = Pattern.compile("(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL\\(.*\\)");
     // It takes ten billion narrower numbers to reach 38 digits.
     private static final Pattern WIDE = Pattern.compile("HUGEINT|DECIMAL\\((29|3\\d),(?<scale>\\d+)\\)");
+    private static final Set<String> OF_DISTINCT = Set.of("count", "sum", "avg", "mean");
     private static final String MOMENTS = """
             list_reduce(list(%1$s) FILTER (%1$s.n > 0), lambda a, b: {
               n: a.n + b.n,
@@ -38,6 +46,7 @@ final class Partials {
     private final UnaryOperator<String> typeOf;
     private final Map<String, Partial> partials = new LinkedHashMap<>();
     private final Set<WideSum> wideSums = new LinkedHashSet<>();
+    private final Map<String, String> distinctValues = new LinkedHashMap<>();
 
     /** {@code typeOf} gives the DuckDB type of an expression over the input. */
     Partials(Syntax syntax, UnaryOperator<String> typeOf) {
@@ -45,26 +54,70 @@ final class Partials {
         this.typeOf = typeOf;
     }
 
-    List<Partial> all() {
-        return List.copyOf(partials.values());
+    /**
+     * Makes a result fail for a group that has a {@link #FAILURE}. Format 1 kept the rows of distinct aggregates without
+     * trying their arguments, and such a row must neither stop the table nor go unnoticed.
+     */
+    String unlessFailed(String result) {
+        if (distinctValues.isEmpty()) {
+            return result;
+        }
+        String failure = "min(" + FAILURE + ")";
+        partials.put(FAILURE, new Partial(FAILURE, "NULL::VARCHAR", failure));
+        return "(CASE WHEN %1$s IS NULL THEN %2$s ELSE error(%1$s) END)".formatted(failure, result);
     }
 
-    List<WideSum> wideSums() {
-        return List.copyOf(wideSums);
+    /** The layout of the state, for the calls so far. */
+    PartialState state() {
+        return new PartialState(
+                List.copyOf(partials.values()), List.copyOf(wideSums), new LinkedHashMap<>(distinctValues));
     }
 
     /** An expression over the partial columns that equals the call over all rows; empty if there is none. */
     Optional<String> merge(ObjectNode call) {
-        if (call.path("distinct").asBoolean() || !call.at("/order_bys/orders").isEmpty()) {
+        if (!call.at("/order_bys/orders").isEmpty()) {
             return Optional.empty();
+        }
+        String function = Syntax.functionName(call);
+        String filter = call.hasNonNull("filter") ? syntax.render(call.path("filter")) : "true";
+        if (function.equals("approx_count_distinct")) {
+            return distinctValue(call.at("/children/0"), filter).map(value -> function + "(" + value + ")");
+        }
+        if (call.path("distinct").asBoolean()) {
+            return OF_DISTINCT.contains(function) && !call.path("children").isEmpty()
+                    ? distinctValue(call.at("/children/0"), filter).map(value -> function + "(DISTINCT " + value + ")")
+                    : Optional.empty();
         }
         String whole = syntax.render(call);
         String type = typeOf.apply(whole);
         List<String> arguments =
                 call.path("children").valueStream().map(syntax::render).toList();
-        String filter = call.hasNonNull("filter") ? syntax.render(call.path("filter")) : "true";
-        return split(Syntax.functionName(call), whole, type, arguments, filter)
-                .map(merged -> "CAST(" + merged + " AS " + type + ")");
+        return split(function, whole, type, arguments, filter).map(merged -> "CAST(" + merged + " AS " + type + ")");
+    }
+
+    /** Registers the distinct values of an argument, and returns their column. A tuple is stored as a struct. */
+    private Optional<String> distinctValue(JsonNode argument, String filter) {
+        boolean isTuple = Syntax.functionName(argument).equals("row");
+        List<String> fields = (isTuple ? argument.path("children").valueStream() : Stream.of(argument))
+                .map(syntax::render)
+                .toList();
+        // Parquet keeps no collation.
+        if (!fields.stream().allMatch(this::isStorable)
+                || Syntax.nodes(argument).anyMatch(node -> Syntax.is(node, "COLLATE"))) {
+            return Optional.empty();
+        }
+        String value = isTuple
+                ? IntStream.range(0, fields.size())
+                        .mapToObj(i -> "field" + i + ": " + fields.get(i))
+                        .collect(joining(", ", "{", "}"))
+                : fields.get(0);
+        String column = "_silt_value" + distinctValues.size();
+        return Optional.of(distinctValues.computeIfAbsent(
+                filter.equals("true") ? value : "CASE WHEN " + filter + " THEN " + value + " END", absent -> column));
+    }
+
+    private boolean isStorable(String value) {
+        return STORABLE.matcher(typeOf.apply("min(" + value + ")")).matches();
     }
 
     private Optional<String> split(String function, String whole, String type, List<String> arguments, String filter) {
@@ -124,8 +177,7 @@ final class Partials {
     private Optional<String> extreme(String end, List<String> arguments, String filter) {
         String value = arguments.get(0);
         String by = arguments.get(1);
-        if (arguments.size() > 2
-                || !STORABLE.matcher(typeOf.apply("min(" + by + ")")).matches()) {
+        if (arguments.size() > 2 || !isStorable(by)) {
             return Optional.empty();
         }
         String pair = over(

@@ -1,5 +1,6 @@
 package io.silt.internal.operator.aggregate;
 
+import static io.silt.internal.checkpoint.StateTable.ID;
 import static io.silt.internal.schema.ReservedColumns.WINDOW_END;
 import static io.silt.internal.schema.ReservedColumns.WINDOW_START;
 import static io.silt.internal.sql.Sql.commas;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * No time tells when a fragment ends, since its session may go on; so closing a session adds a tombstone for each.
  */
 final class SessionGroups implements Grouping {
-    private static final String ID = "_silt_id";
+
     private static final String CLOSED = "_silt_closed";
     private static final String CHANGED = "_silt_changed";
     private static final String OLD_START = "_silt_old_start";
@@ -41,8 +42,8 @@ final class SessionGroups implements Grouping {
         this.gap = Micros.of(window.gap());
         this.longest = window.longest();
         String template = numbered(prepare(inSessions(plan.noRows()), 0), "0::BIGINT");
-        this.fragments =
-                new StateTable(STATE, template, plan.mode() != OutputMode.COMPLETE, SessionGroups::withoutClosed);
+        this.fragments = new StateTable(STATE, template, plan.mode() != OutputMode.COMPLETE, StateTable::withoutRemoved)
+                .upgradedBy(plan.aggregates()::upgrade);
     }
 
     @Override
@@ -50,8 +51,15 @@ final class SessionGroups implements Grouping {
         return fragments;
     }
 
-    private static String withoutClosed(String state) {
-        return "FROM (" + state + ") QUALIFY count(*) OVER (PARTITION BY " + ID + ") = 1";
+    @Override
+    public String closings(String state, long watermark) {
+        return "SELECT epoch_us(%s) + %s AS %s FROM (SELECT DISTINCT %s FROM (%s))"
+                .formatted(
+                        WINDOW_END,
+                        plan.lag(),
+                        StateTable.EXPIRES,
+                        commas(plan.keys(), Sql::quote),
+                        joinedUp(StateTable.withoutRemoved(state)));
     }
 
     private String prepare(String rows, long batch) {
@@ -97,7 +105,7 @@ final class SessionGroups implements Grouping {
                         OLD_START,
                         WINDOW_END,
                         OLD_END,
-                        Sql.unionByName(withoutClosed(batch.state().rows(fragments)), added.query()));
+                        Sql.unionByName(StateTable.withoutRemoved(batch.state().rows(fragments)), added.query()));
         Session.Table whole = context.session()
                 .materialize("SELECT *, bool_or(%s >> 32 = %s) OVER (PARTITION BY %s) AS %s FROM (%s)"
                         .formatted(ID, batch.number(), commas(plan.keys(), Sql::quote), CHANGED, joinedUp(all)));
@@ -173,7 +181,7 @@ final class SessionGroups implements Grouping {
     private String additions(Session.Table sessions, Session.Table added, String closed, BatchContext batch) {
         String tombstones = "SELECT %s, %s, true AS %s FROM (%s)";
         if (!plan.aggregates().isMergeable()) {
-            return withoutClosed("FROM " + added + " UNION ALL BY NAME "
+            return StateTable.withoutRemoved("FROM " + added + " UNION ALL BY NAME "
                     + tombstones.formatted(ID, StateTable.EXPIRES, CLOSED, "FROM " + sessions + " WHERE " + closed));
         }
         // Before the watermark has passed a fragment, a cut can still come between it and the others.
@@ -185,7 +193,7 @@ final class SessionGroups implements Grouping {
         // The folded fragments get ids after those of the batch's own, some of which may stay.
         return Sql.unionByName(
                 numbered(neverExpiring(folded), batch.uniqueId() + " + " + added.rows()),
-                withoutClosed(Sql.unionByName(
+                StateTable.withoutRemoved(Sql.unionByName(
                         added.query(), tombstones.formatted(ID, StateTable.EXPIRES, CLOSED, replaced))));
     }
 

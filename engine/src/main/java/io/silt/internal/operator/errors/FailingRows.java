@@ -176,8 +176,12 @@ public final class FailingRows {
                 .orElse(step);
     }
 
-    /** Why a query fails, once all its columns are evaluated; empty if it does not. */
     private Optional<String> failure(String sql) {
+        return failure(sql, session);
+    }
+
+    /** Why a query fails, once all its columns are evaluated; empty if it does not. */
+    public static Optional<String> failure(String sql, Session session) {
         try {
             session.number("SELECT max(hash(_silt_result) >> 1) FROM (" + sql + ") _silt_result");
             return Optional.empty();

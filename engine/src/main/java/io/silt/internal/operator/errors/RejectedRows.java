@@ -36,7 +36,13 @@ public final class RejectedRows {
 
     /** Names rows of which one record may have given several. To replay the record for one would double the others. */
     public void mayRepeat(String rows) {
-        unreplayable = "SELECT " + Lineage.ROW + " AS row_id FROM (" + rows + ") GROUP BY ALL HAVING count(*) > 1";
+        unreplayable +=
+                " UNION ALL SELECT " + Lineage.ROW + " AS row_id FROM (" + rows + ") GROUP BY ALL HAVING count(*) > 1";
+    }
+
+    /** Whether a rejected row is kept as its source gave it, and not as it is. */
+    public boolean findsOriginals() {
+        return sourceRows != null;
     }
 
     /** Says that the rows are not those of the query's own source, where a replay would put them in. */

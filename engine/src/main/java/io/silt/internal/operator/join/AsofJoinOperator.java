@@ -1,7 +1,7 @@
 package io.silt.internal.operator.join;
 
 import static io.silt.internal.checkpoint.StateTable.EXPIRES;
-import static io.silt.internal.operator.join.JoinSide.ID;
+import static io.silt.internal.checkpoint.StateTable.ID;
 import static io.silt.internal.sql.Sql.commas;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -14,6 +14,7 @@ import io.silt.internal.operator.OperatorState;
 import io.silt.internal.operator.RebuildRange;
 import io.silt.internal.operator.RowStream;
 import io.silt.internal.operator.StatefulOperator;
+import io.silt.internal.operator.Waiting;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.sql.Lineage;
@@ -35,7 +36,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AsofJoinOperator implements StatefulOperator {
     private static final String TIME = "_silt_time";
-    private static final String DONE = "_silt_done";
 
     /** Where the right row lies, seen from the left one. */
     public enum Match {
@@ -86,9 +86,9 @@ public final class AsofJoinOperator implements StatefulOperator {
                 ? new StateTable("asof-latest", remembered(right.noStoredRows()), forgetAfter != null, this::latest)
                 : new StateTable(
                         "asof-waiting",
-                        "SELECT *, false AS %s FROM (%s)".formatted(DONE, remembered(left.noStoredRows())),
+                        remembered(left.noStoredRows()),
                         forgetAfter != null,
-                        AsofJoinOperator::withoutDone);
+                        StateTable::withoutRemoved);
         this.output = left.joined(
                 right.written().values(),
                 waitsForGood ? null : left.time(),
@@ -117,6 +117,16 @@ public final class AsofJoinOperator implements StatefulOperator {
                         passed,
                         writesUnmatched ? OperatorState.Role.PENDING_OUTPUT : OperatorState.Role.MEMORY,
                         memory()));
+    }
+
+    @Override
+    public List<Waiting> waiting() {
+        Waiting unmatched =
+                new Waiting(passed, Waiting.Kind.UNMATCHED_ROW, (rows, watermark) -> StateTable.withoutRemoved(rows));
+        return Stream.concat(
+                        Stream.of(new Waiting(leftRows, Waiting.Kind.ASOF_ROW)),
+                        Stream.of(unmatched).filter(any -> !match.looksBack() && type == JoinType.LEFT))
+                .toList();
     }
 
     @Override
@@ -163,14 +173,13 @@ public final class AsofJoinOperator implements StatefulOperator {
         } else {
             joined = session.materialize("FROM (%s) WHERE _silt_found%s"
                     .formatted(
-                            nearest(Sql.unionByName(withoutDone(earlier), dueLeft), dueRight),
+                            nearest(Sql.unionByName(StateTable.withoutRemoved(earlier), dueLeft), dueRight),
                             forgetAfter == null ? "" : " OR " + EXPIRES + " <= " + batch.newWatermark()));
             batch.state()
                     .add(
                             passed,
-                            withoutDone(Sql.unionByName(
-                                    "SELECT *, false AS %s FROM (%s)".formatted(DONE, dueLeft),
-                                    "SELECT %s, %s, true AS %s FROM %s".formatted(ID, EXPIRES, DONE, joined))));
+                            StateTable.withoutRemoved(
+                                    Sql.unionByName(dueLeft, "SELECT %s, %s FROM %s".formatted(ID, EXPIRES, joined))));
         }
         return OperatorOutput.append(
                 output.schema(),
@@ -232,10 +241,5 @@ public final class AsofJoinOperator implements StatefulOperator {
     private String latest(String rows) {
         return "FROM (%s) QUALIFY row_number() OVER (PARTITION BY %s ORDER BY %s DESC, %s DESC) = 1"
                 .formatted(rows, right.keysAnd("true"), TIME, arrival());
-    }
-
-    /** A left row that has found its match is followed by a tombstone with its id. */
-    private static String withoutDone(String rows) {
-        return "FROM (%s) QUALIFY count(*) OVER (PARTITION BY %s) = 1".formatted(rows, ID);
     }
 }

@@ -1,7 +1,7 @@
 package io.silt.internal.operator.join;
 
 import static io.silt.internal.checkpoint.StateTable.EXPIRES;
-import static io.silt.internal.operator.join.JoinSide.ID;
+import static io.silt.internal.checkpoint.StateTable.ID;
 import static io.silt.internal.sql.Sql.commas;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -9,6 +9,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.operator.BatchContext;
+import io.silt.internal.operator.EventTime;
 import io.silt.internal.operator.Fingerprint;
 import io.silt.internal.operator.OperatorContext;
 import io.silt.internal.operator.OperatorInput;
@@ -17,6 +18,7 @@ import io.silt.internal.operator.OperatorState;
 import io.silt.internal.operator.RebuildRange;
 import io.silt.internal.operator.RowStream;
 import io.silt.internal.operator.StatefulOperator;
+import io.silt.internal.operator.Waiting;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.schema.Column;
 import io.silt.internal.schema.DataType;
@@ -35,6 +37,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongUnaryOperator;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -208,6 +211,14 @@ public final class JoinOperator implements StatefulOperator {
     }
 
     @Override
+    public List<Waiting> waiting() {
+        return Stream.of(left, right)
+                .filter(kept -> kept.equals(left) ? type.writesUnmatchedLeft() : type.writesUnmatchedRight())
+                .map(kept -> new Waiting(kept.rows(), Waiting.Kind.UNMATCHED_ROW))
+                .toList();
+    }
+
+    @Override
     public Map<String, String> fingerprint() {
         return fingerprint;
     }
@@ -215,6 +226,14 @@ public final class JoinOperator implements StatefulOperator {
     @Override
     public long watermarkLag() {
         return bounds.leftLag();
+    }
+
+    @Override
+    public Map<String, LongUnaryOperator> settledColumns() {
+        EventTime time = output.eventTime();
+        return time == null
+                ? Map.of()
+                : Map.of(time.column().name(), watermark -> watermark - bounds.leftLag() + 1 + time.excess());
     }
 
     @Override

@@ -8,7 +8,6 @@ import static java.util.stream.Collectors.toMap;
 import io.silt.internal.checkpoint.StateTable;
 import io.silt.internal.operator.BatchContext;
 import io.silt.internal.operator.EventTime;
-import io.silt.internal.operator.Fingerprint;
 import io.silt.internal.operator.OperatorInput;
 import io.silt.internal.operator.RowStream;
 import io.silt.internal.schema.Column;
@@ -30,9 +29,6 @@ import org.jspecify.annotations.Nullable;
  * @param written its columns that the join writes, each with what it is called there. No name is used by both sides
  */
 public record JoinSide(RowStream rows, List<String> keys, Map<Column, Column> written) {
-    /** The column that tells a side's stored rows apart. */
-    static final String ID = "_silt_id";
-
     /** A side whose columns are all written, under their own names. */
     public JoinSide(RowStream rows, List<String> keys) {
         this(
@@ -60,7 +56,7 @@ public record JoinSide(RowStream rows, List<String> keys, Map<Column, Column> wr
                         Lineage.ARRIVAL,
                         Lineage.COLUMN,
                         id,
-                        ID,
+                        StateTable.ID,
                         time().micros(),
                         lifetime,
                         StateTable.EXPIRES,
@@ -100,6 +96,6 @@ public record JoinSide(RowStream rows, List<String> keys, Map<Column, Column> wr
 
     /** For a fingerprint. */
     String describe() {
-        return "%s by %s on %s".formatted(Fingerprint.of(rows.schema().columns()), time().micros(), keys);
+        return "%s on %s".formatted(time().column().name(), keys);
     }
 }

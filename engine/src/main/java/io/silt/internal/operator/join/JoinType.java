@@ -10,15 +10,15 @@ public enum JoinType {
     ANTI;
 
     /** Whether it writes pairs, and not left rows alone. */
-    boolean writesPairs() {
+    public boolean writesPairs() {
         return this != SEMI && this != ANTI;
     }
 
-    boolean writesUnmatchedLeft() {
+    public boolean writesUnmatchedLeft() {
         return this == LEFT || this == FULL || this == ANTI;
     }
 
-    boolean writesUnmatchedRight() {
+    public boolean writesUnmatchedRight() {
         return this == RIGHT || this == FULL;
     }
 }

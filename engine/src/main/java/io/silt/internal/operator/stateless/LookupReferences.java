@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /** Finds the lookups in a query's syntax tree, and puts placeholders in their stead for each batch to fill. */
-final class LookupReferences {
+public final class LookupReferences {
     private static final Pattern FILE_READER =
             Pattern.compile("read_(csv|json|ndjson|parquet|text|blob)\\w*|parquet_scan");
     private static final Pattern FILE_NAME = Pattern.compile("(?i).*\\.(csv|tsv|json|jsonl|ndjson|parquet)(\\.gz)?");
@@ -36,13 +36,13 @@ final class LookupReferences {
     private final Map<String, Lookup> tables = new LinkedHashMap<>();
     private final Map<String, String> files = new LinkedHashMap<>();
 
-    /** Rewrites the tree in place. */
-    LookupReferences(ObjectNode query) {
+    /** Rewrites the tree in place. The names in {@code streams} are no lookups. */
+    public LookupReferences(ObjectNode query, Set<String> streams) {
         Set<String> own = Syntax.nodes(query)
                 .flatMap(node -> node.at("/cte_map/map").valueStream())
                 .map(cte -> cte.path("key").asText().toLowerCase(Locale.ROOT))
                 .collect(Collectors.toCollection(HashSet::new));
-        own.add(SqlOperator.INPUT);
+        own.addAll(streams);
         for (ObjectNode node : Syntax.nodes(query).toList()) {
             String type = node.path("type").asText();
             if (type.equals("BASE_TABLE") && !own.contains(nameOf(node).toLowerCase(Locale.ROOT))) {
@@ -57,7 +57,7 @@ final class LookupReferences {
         return tables.isEmpty() && files.isEmpty();
     }
 
-    static String nameOf(JsonNode table) {
+    public static String nameOf(JsonNode table) {
         return Stream.of("catalog_name", "schema_name", "table_name")
                 .map(part -> table.path(part).asText())
                 .filter(part -> !part.isEmpty())
@@ -115,7 +115,7 @@ final class LookupReferences {
     }
 
     /** Reads the lookups once. The result completes a rendered query with them and with the rows of its input. */
-    BinaryOperator<String> resolve(Lookups lookups, Session session) {
+    public BinaryOperator<String> resolve(Lookups lookups, Session session) {
         String others = tables.entrySet().stream()
                 .map(table -> ", " + table.getKey() + " AS (" + table.getValue().query(lookups, session) + ")")
                 .collect(joining());
@@ -124,14 +124,12 @@ final class LookupReferences {
                 .formatted(SqlOperator.INPUT, input, others, withFiles.apply(query));
     }
 
-    /** The names of the rendered query's columns, as it gives them. */
-    List<String> describe(String query, String input, Lookups lookups, Session session) {
+    /** The names and types of the rendered query's columns, as it gives them. */
+    List<Map.Entry<String, String>> describe(String query, String input, Lookups lookups, Session session) {
         Map<String, String> relations = new LinkedHashMap<>(Map.of(SqlOperator.INPUT, input));
         tables.forEach((name, lookup) -> relations.put(name, lookup.query(lookups, session)));
         relations.forEach((name, rows) -> session.execute("CREATE OR REPLACE TEMP VIEW " + name + " AS " + rows));
-        return session.describe(withFiles(lookups, session).apply(query)).stream()
-                .map(Map.Entry::getKey)
-                .toList();
+        return session.describe(withFiles(lookups, session).apply(query));
     }
 
     private UnaryOperator<String> withFiles(Lookups lookups, Session session) {

@@ -20,7 +20,7 @@ import java.util.Set;
  */
 final class RowWiseRewrite {
     private static final String REMEDY =
-            ", so its result would depend on where batches end. 'sql' works row by row: use 'aggregate', 'window', 'dedup' or 'join'";
+            ", so its result would depend on where batches end. 'sql' works row by row: use 'query', 'aggregate', 'window', 'dedup' or 'join'";
 
     private final Syntax syntax;
     private final Schema input;

@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
@@ -26,6 +27,7 @@ import java.util.stream.Stream;
 public final class SqlOperator implements StatelessOperator {
     static final String INPUT = "input";
 
+    private final String key;
     private final ObjectNode written;
     private final ObjectNode tree;
     private final Schema inputSchema;
@@ -35,24 +37,36 @@ public final class SqlOperator implements StatelessOperator {
     private final String query;
     private final Schema schema;
 
-    public SqlOperator(String sql, Schema input, String noRows, Binder binder) {
+    /** {@code key} is where in the pipeline file it was written. */
+    public SqlOperator(String key, ObjectNode sql, Schema input, String noRows, Binder binder) {
         Session session = binder.session();
-        this.written = binder.syntax().query(sql);
+        this.key = key;
+        this.written = sql;
         this.inputSchema = input;
         this.lookups = binder.lookups();
         this.exposesSource = Syntax.mentions(written, Lineage.SOURCE)
                 && input.find(Lineage.SOURCE).isEmpty();
         this.tree = written.deepCopy();
-        this.references = new LookupReferences(tree);
+        this.references = new LookupReferences(tree, Set.of(INPUT));
         RowWiseRewrite.apply(tree, binder.syntax(), input, exposesSource);
         this.query = binder.syntax().renderQuery(tree);
-        requireUniqueNames(references.describe(query, input(noRows), binder.plannedLookups(), session));
+        requireUniqueNames(references.describe(query, input(noRows), binder.plannedLookups(), session).stream()
+                .map(Map.Entry::getKey)
+                .toList());
         String bound = references.resolve(binder.plannedLookups(), session).apply(query, input(noRows));
         this.schema = session.schemaOf("SELECT * EXCLUDE (" + Lineage.COLUMN + ") FROM (" + bound + ")");
     }
 
+    /** The names and DuckDB types of the columns of any query over some rows and lookups. */
+    public static List<Map.Entry<String, String>> describe(ObjectNode sql, String noRows, Binder binder) {
+        ObjectNode tree = sql.deepCopy();
+        LookupReferences references = new LookupReferences(tree, Set.of(INPUT));
+        return references.describe(
+                binder.syntax().renderQuery(tree), noRows, binder.plannedLookups(), binder.session());
+    }
+
     // In a subquery, DuckDB quietly renames the second of two equal names to name_1.
-    private static void requireUniqueNames(List<String> names) {
+    public static void requireUniqueNames(List<String> names) {
         Set<String> seen = new HashSet<>();
         for (String name : names) {
             if (!seen.add(name.toLowerCase(Locale.ROOT))) {
@@ -76,8 +90,7 @@ public final class SqlOperator implements StatelessOperator {
     public String apply(String rows, OperatorContext context) {
         Session session = context.session();
         long failedBefore = context.metrics().totalQuarantined();
-        Session.Table result = context.materialize("sql", new WithLookups(session), rows);
-        context.rejected().mayRepeat(result.query());
+        Session.Table result = evaluate(rows, context);
         if (mayDropRows()) {
             String dropped = "SELECT (SELECT count(*) FROM (%s)) - (SELECT count(%s) FROM %s)"
                     .formatted(rows, mayRepeatRows() ? "DISTINCT " + Lineage.ROW : "*", result);
@@ -86,6 +99,13 @@ public final class SqlOperator implements StatelessOperator {
                             - (context.metrics().totalQuarantined() - failedBefore));
         }
         return result.query();
+    }
+
+    /** Like {@link #apply}, but does not count the rows that it filters out. */
+    public Session.Table evaluate(String rows, OperatorContext context) {
+        Session.Table result = context.materialize(key, new WithLookups(context.session()), rows);
+        context.rejected().mayRepeat(result.query());
+        return result;
     }
 
     private boolean mayDropRows() {
@@ -118,14 +138,14 @@ public final class SqlOperator implements StatelessOperator {
 
         @Override
         public List<Probe> probes() {
-            Probe storing = Probe.over(rows -> complete.apply(query, rows), Probe.casts("sql", schema));
-            return Stream.concat(new SqlProbes(tree, syntax, complete).probes().stream(), Stream.of(storing))
+            Probe storing = Probe.over(rows -> complete.apply(query, rows), Probe.casts(key, schema));
+            return Stream.concat(new SqlProbes(key, tree, syntax, complete).probes().stream(), Stream.of(storing))
                     .toList();
         }
 
         @Override
         public List<String> lookups(String rows) {
-            return references.isEmpty() ? List.of() : new SqlProbes(tree, syntax, complete).tables(rows);
+            return references.isEmpty() ? List.of() : new SqlProbes(key, tree, syntax, complete).tables(rows);
         }
     }
 

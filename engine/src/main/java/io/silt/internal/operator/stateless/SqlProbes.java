@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 final class SqlProbes {
     private static final String ITEMS = "_silt_items";
 
+    private final String key;
     private final ObjectNode query;
     private final Syntax syntax;
     private final BinaryOperator<String> complete;
@@ -25,7 +26,8 @@ final class SqlProbes {
      * @param query after {@link RowWiseRewrite}
      * @param complete given a query over {@code input} and rows for it, one that runs
      */
-    SqlProbes(ObjectNode query, Syntax syntax, BinaryOperator<String> complete) {
+    SqlProbes(String key, ObjectNode query, Syntax syntax, BinaryOperator<String> complete) {
+        this.key = key;
         this.query = query;
         this.syntax = syntax;
         this.complete = complete;
@@ -97,7 +99,7 @@ final class SqlProbes {
                         .map(node -> syntax.render(node.<ObjectNode>deepCopy().put("alias", "")))
                         // As in a WHERE, CASE stops at the first operand of AND that is false.
                         .map(sql -> new Probe.Expression(
-                                Probe.Expression.rendered("sql", sql).name(),
+                                Probe.Expression.rendered(key, sql).name(),
                                 filters ? "CASE WHEN " + sql + " THEN 1 END" : sql))
                         .toList(),
                 (rows, items) -> complete.apply(template.replace(ITEMS, items), rows));

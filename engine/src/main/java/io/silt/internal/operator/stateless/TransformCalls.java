@@ -3,28 +3,16 @@ package io.silt.internal.operator.stateless;
 import io.silt.Row;
 import io.silt.SiltException;
 import io.silt.Transform;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
-import java.net.UnknownHostException;
-import java.net.http.HttpTimeoutException;
+import io.silt.internal.operator.errors.UserFailures;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Calls a user's transform, and tells the rows that make it throw from a transform that is out of order. */
 final class TransformCalls {
     /** Either the transform's result for a row, or why there is none. */
     record Outcome(@Nullable Row result, @Nullable String failure) {}
-
-    private static final int LONGEST_CAUSE = 500;
-    private static final List<Class<? extends Exception>> NETWORK = List.of(
-            SocketException.class,
-            SocketTimeoutException.class,
-            UnknownHostException.class,
-            HttpTimeoutException.class);
 
     private final Transform transform;
     // The last row that it took, if any. It should take that one again.
@@ -51,8 +39,7 @@ final class TransformCalls {
         try {
             results = transform.apply(List.copyOf(rows));
         } catch (RuntimeException | AssertionError | StackOverflowError thrown) {
-            if (ExceptionUtils.stream(thrown)
-                    .anyMatch(cause -> NETWORK.stream().anyMatch(type -> type.isInstance(cause)))) {
+            if (UserFailures.isOfNetwork(thrown)) {
                 stop(thrown);
             }
             if (rows.size() > 1) {
@@ -77,21 +64,15 @@ final class TransformCalls {
     }
 
     private Optional<Throwable> thrownFor(List<Row> rows) {
-        try {
-            transform.apply(rows);
-            return Optional.empty();
-        } catch (RuntimeException | AssertionError | StackOverflowError thrown) {
-            return Optional.of(thrown);
-        }
+        return UserFailures.thrownBy(() -> transform.apply(rows));
     }
 
     private String failure(Throwable thrown) {
-        return "transform: " + name() + " fails: " + StringUtils.abbreviate(thrown.toString(), LONGEST_CAUSE);
+        return UserFailures.detail("transform: " + name(), thrown);
     }
 
     private void stop(Throwable thrown) {
-        throw new SiltException(
-                "The transform " + name() + " failed: " + thrown + ". The batch runs again once it is mended.", thrown);
+        throw UserFailures.stop("transform " + name(), thrown);
     }
 
     private String name() {

@@ -36,4 +36,9 @@ public record JoinSpec(String table, List<String> keys, WatermarkSpec watermark,
     public List<String> expressions() {
         return List.of();
     }
+
+    @Override
+    public List<SideStream> sideStreams() {
+        return List.of(new SideStream(INPUT, table, watermark));
+    }
 }

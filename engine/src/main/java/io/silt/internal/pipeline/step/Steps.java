@@ -34,6 +34,14 @@ public record Steps(
         return find(AggregationSpec.class).orElse(null);
     }
 
+    public @Nullable QuerySpec query() {
+        return find(QuerySpec.class).orElse(null);
+    }
+
+    public List<SideStream> sideStreams() {
+        return stateful.stream().flatMap(step -> step.sideStreams().stream()).toList();
+    }
+
     private <T extends StatefulStep> Optional<T> find(Class<T> kind) {
         return stateful.stream().filter(kind::isInstance).map(kind::cast).findFirst();
     }

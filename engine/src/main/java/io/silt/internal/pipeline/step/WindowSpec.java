@@ -54,11 +54,17 @@ public sealed interface WindowSpec {
             return size;
         }
 
+        public boolean tumbles() {
+            return slide.equals(size);
+        }
+
         /** Whether a window ends after one time and at or before another, in microseconds. */
         public boolean endWithin(long after, long until) {
-            long step = Micros.of(slide);
-            long someEnd = Micros.of(offset) + Micros.of(size);
-            return Math.floorDiv(until - someEnd, step) > Math.floorDiv(after - someEnd, step);
+            return firstEndAfter(after) <= until;
+        }
+
+        public long firstEndAfter(long time) {
+            return time + 1 + Math.floorMod(Micros.of(offset.plus(size)) - time - 1, Micros.of(slide));
         }
 
         @Override

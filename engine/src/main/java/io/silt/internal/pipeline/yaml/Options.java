@@ -3,6 +3,7 @@ package io.silt.internal.pipeline.yaml;
 import io.silt.internal.pipeline.OutputSpec;
 import io.silt.internal.pipeline.source.SourceSpec;
 import io.silt.internal.pipeline.step.ParseSpec;
+import io.silt.internal.pipeline.step.QuerySpec;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.schema.Schema;
 import java.util.HashMap;
@@ -72,6 +73,12 @@ public final class Options {
         all.put("column", column);
         all.put("delay", delay);
         return TableReader.watermark(YamlValue.of("withWatermark", all));
+    }
+
+    public static QuerySpec query(QuerySpec query, Map<String, String> options) {
+        return options.isEmpty()
+                ? query
+                : QueryReader.withOptions(query, YamlValue.of("query", options).fields("forgetAfter"));
     }
 
     public static OutputSpec output(OutputSpec before, String key, String value) {

@@ -1,7 +1,6 @@
 package io.silt.internal.pipeline.yaml;
 
-import static java.util.Objects.requireNonNullElse;
-
+import io.silt.KeyedProcessor;
 import io.silt.OutputMode;
 import io.silt.Transform;
 import io.silt.internal.format.csv.DecimalMark;
@@ -18,6 +17,7 @@ import io.silt.internal.pipeline.step.Expectation;
 import io.silt.internal.pipeline.step.JoinSpec;
 import io.silt.internal.pipeline.step.MergeSpec;
 import io.silt.internal.pipeline.step.ParseSpec;
+import io.silt.internal.pipeline.step.ProcessSpec;
 import io.silt.internal.pipeline.step.Steps;
 import io.silt.internal.pipeline.step.WatermarkSpec;
 import io.silt.internal.pipeline.step.WindowSpec;
@@ -56,6 +56,10 @@ final class TableReader {
                 "groupBy",
                 "aggregate",
                 "having",
+                "query",
+                "streams",
+                "forgetAfter",
+                "process",
                 "outputMode",
                 "merge",
                 "trigger",
@@ -73,7 +77,7 @@ final class TableReader {
         table.optional("parse").map(TableReader::parse).ifPresent(steps::parse);
         table.optional("sql").map(YamlValue::text).ifPresent(steps::sql);
         table.optional("transform")
-                .map(value -> value.as(type -> transform(type, userCode)))
+                .map(value -> value.as(type -> UserClasses.create(type, Transform.class, userCode)))
                 .ifPresent(steps::transform);
         table.optional("expect")
                 .ifPresent(all -> all.entries().forEach((key, value) -> steps.expect(expectation(key, value))));
@@ -83,6 +87,8 @@ final class TableReader {
         if (Stream.of("window", "groupBy", "aggregate", "having").anyMatch(table.entries()::containsKey)) {
             steps.add(aggregation(table));
         }
+        QueryReader.read(table).ifPresent(steps::add);
+        table.optional("process").map(value -> process(value, userCode)).ifPresent(steps::add);
         return new TableSpec(name, from, steps.build(), output(OutputSpec.DEFAULTS, table), definition.origin());
     }
 
@@ -122,24 +128,11 @@ final class TableReader {
         return fields.optional("timeZone").map(zone -> zone.as(ZoneId::of)).orElse(ZoneOffset.UTC);
     }
 
-    private static Transform transform(String className, ClassLoader userCode) {
-        try {
-            if (Class.forName(className, true, userCode).getConstructor().newInstance()
-                    instanceof Transform transform) {
-                return transform;
-            }
-            throw new IllegalArgumentException(className + " does not implement " + Transform.class.getName());
-        } catch (ClassNotFoundException e) {
-            throw new IllegalArgumentException(
-                    "there is no class " + className + ". Put its jar into the folder 'lib' beside the pipeline file",
-                    e);
-        } catch (NoSuchMethodException | IllegalAccessException e) {
-            throw new IllegalArgumentException(
-                    className + " must be public, with a public constructor without parameters", e);
-        } catch (ReflectiveOperationException | LinkageError e) {
-            throw new IllegalArgumentException(
-                    "cannot create " + className + ": " + requireNonNullElse(e.getCause(), e), e);
-        }
+    private static ProcessSpec process(YamlValue value, ClassLoader userCode) {
+        Fields process = value.fields("class", "keys");
+        return new ProcessSpec(
+                process.required("class").as(type -> UserClasses.create(type, KeyedProcessor.class, userCode)),
+                process.required("keys").names());
     }
 
     private static Expectation expectation(String name, YamlValue value) {

@@ -101,6 +101,9 @@ final class YamlValue {
             }
             String child = path.isEmpty() ? key.getValue() : path + "." + key.getValue();
             key.getStartMark().ifPresent(committed -> origin.lines().put(child, committed.getLine() + 1));
+            if (entry.getValueNode() instanceof ScalarNode text && text.getScalarStyle() == ScalarStyle.LITERAL) {
+                text.getStartMark().ifPresent(bar -> origin.lines().put(child + Origin.BLOCK, bar.getLine() + 2));
+            }
             YamlValue value = new YamlValue(entry.getValueNode(), child, origin, settings);
             if (entries.put(key.getValue(), value) != null) {
                 throw value.invalid("this key is given twice");

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param settled whether the table's writer had settled at that version
  * @param arrival the table's {@link LogKeys#ARRIVAL} at that version
  * @param hold likewise, its {@link LogKeys#HOLD}
+ * @param watermark likewise, its {@link LogKeys#WATERMARK}; null if it has never had one
  */
 record TablePosition(
         String table,
@@ -22,6 +23,7 @@ record TablePosition(
         boolean settled,
         long arrival,
         long hold,
+        @Nullable Long watermark,
         @Nullable RowsLeft rowsLeft,
         @Nullable TimesLeft timesLeft) {
     /**
@@ -82,15 +84,16 @@ record TablePosition(
                 unsettled == null ? settled : unsettled == 0,
                 commit.txnVersions().getOrDefault(LogKeys.ARRIVAL, arrival),
                 commit.txnVersions().getOrDefault(LogKeys.HOLD, hold),
+                commit.txnVersions().getOrDefault(LogKeys.WATERMARK, watermark),
                 null,
                 null);
     }
 
     TablePosition leaving(@Nullable RowsLeft rest) {
-        return new TablePosition(table, owner, version, settled, arrival, hold, rest, null);
+        return new TablePosition(table, owner, version, settled, arrival, hold, watermark, rest, null);
     }
 
     TablePosition leaving(@Nullable TimesLeft rest) {
-        return new TablePosition(table, owner, version, settled, arrival, hold, null, rest);
+        return new TablePosition(table, owner, version, settled, arrival, hold, watermark, null, rest);
     }
 }

@@ -140,6 +140,15 @@ public final class TableSource implements Source {
     }
 
     @Override
+    public Optional<WriterWatermark> writerWatermark(JsonNode stored) {
+        TablePosition position = decode(stored);
+        return Optional.ofNullable(position.watermark())
+                .filter(watermark -> watermark != LogKeys.NO_WATERMARK)
+                .map(watermark ->
+                        new WriterWatermark(watermark, position.rowsLeft() == null && position.timesLeft() == null));
+    }
+
+    @Override
     public void releaseEnd() {
         fixedEnd = null;
     }
@@ -311,6 +320,7 @@ public final class TableSource implements Source {
                 LogKeys.NO_ARRIVAL,
                 LogKeys.NO_HOLD,
                 null,
+                null,
                 null);
     }
 
@@ -322,6 +332,7 @@ public final class TableSource implements Source {
                 table.txnVersion(LogKeys.UNSETTLED).orElse(0) == 0,
                 table.txnVersion(LogKeys.ARRIVAL).orElse(LogKeys.NO_ARRIVAL),
                 table.txnVersion(LogKeys.HOLD).orElse(LogKeys.NO_HOLD),
+                table.txnVersions().get(LogKeys.WATERMARK),
                 null,
                 null);
         String column =

@@ -77,6 +77,38 @@ class WindowModelTest {
                 batches);
     }
 
+    @Test
+    void aDayThatSlidesByAMinuteKeepsPanesAndNotWindows() {
+        try (OperatorDriver driver = new OperatorDriver(folder, 1, 4)) {
+            WindowSpec day = new WindowSpec.Sliding(Duration.ofDays(1), Duration.ofMinutes(1));
+
+            List<String> rows = driver.run(
+                    driver.aggregation(new AggregationSpec(day, List.of(), Map.of("n", "count(*)"), null)), Map.of());
+
+            assertThat(rows).hasSizeGreaterThan(1440);
+            assertThat(driver.mostStateRows).isLessThan(50);
+        }
+    }
+
+    @Test
+    void aDistinctCountKeepsValuesAndNotRows() {
+        try (OperatorDriver driver = new OperatorDriver(folder, 1, 3)) {
+            driver.session.execute("INSERT INTO l SELECT l.* FROM l, range(100)");
+            WindowSpec day = new WindowSpec.Sliding(Duration.ofDays(1), Duration.ofDays(1));
+
+            List<String> rows = driver.run(
+                    driver.aggregation(
+                            new AggregationSpec(day, List.of(), Map.of("n", "count(DISTINCT (lk, lv))"), null)),
+                    Map.of());
+
+            assertThat(rows)
+                    .isEqualTo(
+                            driver.select(
+                                    "SELECT date_trunc('day', lt) AS s, s + INTERVAL 1 DAY, count(DISTINCT (lk, lv)) FROM l GROUP BY s"));
+            assertThat(driver.mostStateRows).isLessThan(20);
+        }
+    }
+
     @ParameterizedTest
     @CsvSource({"3, 5, 0", "4, 7, 1", "3, 2, 2"})
     void aSessionEndsAtItsLongestLengthAndTheNextRowStartsAnother(int gap, int longest, int aggregates) {

@@ -65,7 +65,7 @@ class PipelineSchemaTest {
 
     /** The literal arguments of each call of a method. Only the source shows a mapping that no test knows yet. */
     private static Set<Set<String>> readersCall(String method) {
-        return Stream.of("PipelineFile", "TableReader", "SourceReader")
+        return Stream.of("PipelineFile", "TableReader", "QueryReader", "SourceReader")
                 .map(reader -> text("engine/src/main/java/io/silt/internal/pipeline/yaml/" + reader + ".java"))
                 .flatMap(source -> matches("\\." + method + "\\(\\s*(\"[^)]*)\\)", source))
                 .map(arguments -> matches("\"(\\w+)\"", arguments).collect(toSet()))
@@ -142,7 +142,7 @@ class PipelineSchemaTest {
                                 new Settings(Map.of()),
                                 getClass().getClassLoader())
                         .tables())
-                .hasSize(9);
+                .hasSize(11);
     }
 
     @ParameterizedTest

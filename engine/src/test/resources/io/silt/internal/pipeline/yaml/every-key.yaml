@@ -79,3 +79,14 @@ tables:
     watermark: {column: at, delay: 1 minute}
     window: {size: 1 month, timeZone: Europe/Oslo}
     aggregate: {events: count(*)}
+  queried:
+    from: readings
+    watermark: {column: at, delay: 1 minute}
+    streams:
+      other: {from: elsewhere, watermark: {column: at, delay: 1 minute}}
+    query: FROM input ASOF JOIN other USING (id, at)
+    forgetAfter: 1 day
+  processed:
+    from: readings
+    watermark: {column: at, delay: 1 minute}
+    process: {class: io.silt.testing.QuietTotals, keys: id}

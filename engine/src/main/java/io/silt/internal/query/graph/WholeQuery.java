@@ -1,0 +1,62 @@
+package io.silt.internal.query.graph;
+
+import static io.silt.internal.sql.Sql.commas;
+import static io.silt.internal.sql.Sql.quote;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.silt.internal.operator.Binder;
+import io.silt.internal.operator.Lookups;
+import io.silt.internal.operator.RowStream;
+import io.silt.internal.operator.stateless.LookupReferences;
+import io.silt.internal.pipeline.step.QuerySpec;
+import io.silt.internal.sql.Lineage;
+import io.silt.internal.sql.Session;
+import io.silt.internal.sql.Syntax;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** A query as DuckDB runs it by itself, with its streams and lookups bound to their names. */
+public final class WholeQuery {
+    private final QuerySpec spec;
+    private final Map<String, RowStream> streams;
+    private final LookupReferences references;
+    private final boolean addsSource;
+    private final String query;
+
+    /** {@code streams} has the rows of each name in the query, {@code input} included. */
+    public WholeQuery(QuerySpec spec, ObjectNode written, Map<String, RowStream> streams, Syntax syntax) {
+        ObjectNode tree = written.deepCopy();
+        this.spec = spec;
+        this.streams = streams;
+        this.references = new LookupReferences(tree, streams.keySet());
+        this.addsSource = addsSource(tree, requireNonNull(streams.get(QuerySpec.INPUT)));
+        this.query = syntax.renderQuery(tree);
+    }
+
+    /** Whether a query asks for the {@code _source} of its input's rows. */
+    public static boolean addsSource(JsonNode query, RowStream input) {
+        return Syntax.mentions(query, Lineage.SOURCE)
+                && input.schema().find(Lineage.SOURCE).isEmpty();
+    }
+
+    public String withoutRows(Binder binder) {
+        return over(name -> requireNonNull(streams.get(name)).noRows(), binder.plannedLookups(), binder.session());
+    }
+
+    String over(UnaryOperator<String> rowsOf, Lookups lookups, Session session) {
+        String sides = commas(
+                spec.streams().keySet(), name -> quote(name) + " AS (" + withoutLineage(rowsOf.apply(name)) + ")");
+        String input = rowsOf.apply(QuerySpec.INPUT);
+        return references
+                .resolve(lookups, session)
+                .apply(
+                        sides.isEmpty() ? query : "WITH " + sides + " FROM (" + query + ")",
+                        withoutLineage(addsSource ? Lineage.withSource(input) : input));
+    }
+
+    private static String withoutLineage(String rows) {
+        return "SELECT * EXCLUDE (" + Lineage.COLUMN + ") FROM (" + rows + ")";
+    }
+}
