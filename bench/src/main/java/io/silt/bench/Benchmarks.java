@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.silt.bench.bill.Bill;
+import io.silt.bench.cliffs.Cliffs;
 import io.silt.internal.delta.table.DeltaTable;
 import io.silt.internal.sql.Database;
 import io.silt.internal.sql.Session;
@@ -78,6 +79,7 @@ final class Benchmarks {
         all.put("cold", Benchmarks::cold);
         all.put("size", Benchmarks::size);
         all.put("errors", Benchmarks::errors);
+        all.put("cliffs", Cliffs::run);
         all.put("cloud", Benchmarks::cloud);
         all.put("contention", Benchmarks::contention);
         all.put("bill", Bill::run);
