@@ -1,6 +1,7 @@
 package io.silt.internal.query;
 
 import static io.silt.testing.Project.event;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -100,6 +101,18 @@ class QueryTest {
 
         assertThat(project.rows("out", "Device, x, y, tags, known, moved, entries"))
                 .containsExactly("x 1 2 [Afirst] true null 1", "y 5 null null true 4 0");
+    }
+
+    @Test
+    void aFileIsALookupUnderItsOwnName() {
+        Project project = query(
+                "SELECT sites.site, count(*) OVER (PARTITION BY site ORDER BY t) AS n FROM input JOIN 'ref/sites.csv' ON sites.k = input.k");
+        project.write("ref/sites.csv", "k,site\nx,north\ny,north\n".getBytes(UTF_8));
+
+        assertThat(project.file(event("a", "x", 1, 1), event("b", "y", 2, 1), END)
+                        .run()
+                        .rows("out", "*"))
+                .containsExactly("north 1", "north 2");
     }
 
     @Test

@@ -64,14 +64,21 @@ public final class LookupReferences {
                 .collect(joining("."));
     }
 
+    private static boolean isFile(JsonNode table) {
+        return table.path("schema_name").asText().isEmpty()
+                && FILE_NAME.matcher(nameOf(table)).matches();
+    }
+
+    /** What a query calls a table that has no alias: its name without the layer, or a file's without folder and ending. */
+    public static String ownName(JsonNode table) {
+        String name = table.path("table_name").asText();
+        return isFile(table) ? name.replaceAll(".*/|\\..*", "") : name;
+    }
+
     private void replaceTable(ObjectNode query, ObjectNode table) {
         String name = nameOf(table);
-        if (table.path("schema_name").asText().isEmpty()
-                && FILE_NAME.matcher(name).matches()) {
-            placeholder(
-                    table,
-                    name.replaceAll(".*/|\\..*", ""),
-                    (lookups, session) -> "FROM " + Sql.file(lookups.file(session, name)));
+        if (isFile(table)) {
+            placeholder(table, ownName(table), (lookups, session) -> "FROM " + Sql.file(lookups.file(session, name)));
             return;
         }
         // The placeholder has no schema, so silver.devices.id becomes devices.id.
@@ -81,7 +88,7 @@ public final class LookupReferences {
                                 .equalsIgnoreCase(name))
                 .toList()
                 .forEach(node -> ((ArrayNode) node.path("column_names")).remove(0));
-        placeholder(table, table.path("table_name").asText(), (lookups, session) -> lookups.table(session, name));
+        placeholder(table, ownName(table), (lookups, session) -> lookups.table(session, name));
     }
 
     private void replaceFunction(ObjectNode table) {

@@ -182,7 +182,7 @@ public final class Trees {
 
     /** The name by which a query refers to a table in its FROM clause; empty if it has none. */
     public static String tableAlias(JsonNode table) {
-        return Stream.of(alias(table), table.path("table_name").asText(), Syntax.functionName(table.path("function")))
+        return Stream.of(alias(table), LookupReferences.ownName(table), Syntax.functionName(table.path("function")))
                 .filter(name -> !name.isEmpty())
                 .findFirst()
                 .orElse("");
