@@ -18,10 +18,14 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A batch that runs out of memory is halved, and only an event that is itself to blame is quarantined. */
+/** A batch that runs out of memory is halved, and only an event that is itself to blame is quarantined. The last try waits
+ * for all other batches of the process, some of which other tests keep paused.
+ */
+@Isolated
 class OutOfMemoryTest {
     private static final String HUNGRY = "transform: '" + Hungry.class.getName() + "'";
     private static final String ON_TIME = "watermark: {column: t, delay: 0}, dedup: [id]";
