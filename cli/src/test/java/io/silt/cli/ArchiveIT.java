@@ -60,6 +60,21 @@ class ArchiveIT {
     }
 
     @Test
+    void warnsOfALookupOfATablesOwnSource() throws IOException, InterruptedException {
+        Files.createDirectories(folder.resolve("own/inbox"));
+        Files.writeString(folder.resolve("own/pipeline.yaml"), """
+                storage: lake
+                tables:
+                  readings: {from: {files: {path: inbox}}, parse: {columns: {id: string}}}
+                  counted: {from: readings, sql: 'SELECT id, (SELECT count(*) FROM readings) AS n FROM input'}
+                """);
+
+        assertThat(bash("\"$1/bin/silt\" run own/pipeline.yaml --available-now"))
+                .containsOnlyOnce("counted looks up readings, which it also streams from")
+                .contains("in 'query'");
+    }
+
+    @Test
     void completesCommandsAndOptions() throws IOException, InterruptedException {
         String script = """
                 source "$1/completion/silt.bash"
