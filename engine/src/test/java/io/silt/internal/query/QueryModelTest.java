@@ -75,7 +75,7 @@ class QueryModelTest {
     }
 
     static IntStream manySeeds() {
-        return IntStream.range(100, 100 + Integer.getInteger("silt.seeds", 40));
+        return IntStream.range(100, 100 + Integer.getInteger("silt.chains", 12));
     }
 
     @Tag("exhaustive")

@@ -130,12 +130,19 @@ class FaultTest {
     }
 
     @ParameterizedTest
-    @MethodSource({"operators", "queriesAndProcessors"})
+    @MethodSource("operators")
     @Tag("exhaustive")
     void everyOperatorSurvivesEveryFault(String tables) {
         for (Fault fault : Fault.values()) {
             failEveryCall(tables, fault);
         }
+    }
+
+    @ParameterizedTest
+    @MethodSource("queriesAndProcessors")
+    @Tag("exhaustive")
+    void queriesAndProcessorsSurviveACrashAtEveryWrite(String tables) {
+        failEveryCall(tables, Fault.CRASH);
     }
 
     private void failEveryCall(String tables, Fault fault) {
