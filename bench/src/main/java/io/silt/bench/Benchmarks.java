@@ -20,7 +20,6 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,7 +29,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntToDoubleFunction;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
@@ -113,6 +111,7 @@ final class Benchmarks {
     }
 
     private static Child spark(Path file, List<String> flags) {
+        FileUtils.deleteQuietly(file.resolveSibling("spark").toFile());
         return Child.run(Stream.of(
                         List.of("java"),
                         SPARK_FLAGS,
@@ -127,31 +126,27 @@ final class Benchmarks {
                 .toList());
     }
 
-    private static Child medianOfThree(Supplier<Child> run) {
-        return Stream.generate(run)
-                .limit(3)
-                .sorted(Comparator.comparingDouble(Child::seconds))
-                .toList()
-                .get(1);
+    private static Child bareDuckDb(Path folder) {
+        Stream.of("bronze", "silver", "gold")
+                .forEach(layer -> FileUtils.deleteQuietly(folder.resolve(layer).toFile()));
+        return Child.run(Child.java(List.of(), Child.SILT, BareDuckDb.class, folder));
     }
 
     private static void backlog(Path folder) throws IOException {
         Path file = prepare(folder, BACKLOG);
-        Map<String, Child> runs = new LinkedHashMap<>();
-        runs.put("Spark + Delta", spark(file, List.of()));
-        runs.put("Silt, with the Functions worker's flags", medianOfThree(() -> silt(file, AS_WORKER)));
-        runs.put("Silt", medianOfThree(() -> silt(file, LAUNCHER)));
-        runs.put("Bare DuckDB", medianOfThree(() -> {
-            Stream.of("bronze", "silver", "gold")
-                    .forEach(layer ->
-                            FileUtils.deleteQuietly(folder.resolve(layer).toFile()));
-            return Child.run(Child.java(List.of(), Child.SILT, BareDuckDb.class, folder));
-        }));
+        Rounds rounds = new Rounds()
+                .add("Spark + Delta", () -> spark(file, List.of()))
+                .add("Silt, with the Functions worker's flags", () -> silt(file, AS_WORKER))
+                .add("Silt", () -> silt(file, LAUNCHER))
+                .add("Bare DuckDB", () -> bareDuckDb(folder));
+        Map<String, Child> medians = rounds.run();
         requireSameGold(folder, "lake/gold/device_5m", "spark/gold/device_5m", "gold");
-        runs.forEach((name, run) -> row("Backlog: %s | %.1f s | %s MB", name, run.seconds(), run.peakMegabytes()));
+        medians.forEach((name, run) -> row(
+                "Backlog: %s | %.1f s | %s MB | %s",
+                name, run.seconds(), run.peakMegabytes(), rounds.ratio(name, "Silt")));
         Files.writeString(
                 Child.ROOT.resolve("docs/backlog.svg"),
-                BarChart.of("4 million events through three layers, on two cores", runs));
+                BarChart.of("4 million events through three layers, on two cores", medians));
     }
 
     /** The tables are Delta, or else folders of Parquet. */
@@ -184,8 +179,12 @@ final class Benchmarks {
     /** One core is what the function app's instance has. */
     private static void core(Path folder) throws IOException {
         Path file = prepare(folder, BACKLOG);
-        Child run = medianOfThree(() -> silt(file, concat(List.of("taskset", "-c", "0"), AS_WORKER)));
-        row("Backlog: Silt, with the worker's flags on one core | %.1f s | %s MB", run.seconds(), run.peakMegabytes());
+        new Rounds()
+                .add(
+                        "Silt, with the worker's flags on one core",
+                        () -> silt(file, concat(List.of("taskset", "-c", "0"), AS_WORKER)))
+                .run()
+                .forEach((name, run) -> row("Backlog: %s | %.1f s | %s MB", name, run.seconds(), run.peakMegabytes()));
     }
 
     private static void cold(Path folder) throws IOException {
@@ -193,10 +192,13 @@ final class Benchmarks {
         // An event that closes the windows.
         Files.writeString(
                 folder.resolve("inbox/last.jsonl"), "{\"eventId\":\"last\",\"eventTime\":\"2025-03-01T01:00:00Z\"}");
-        Child spark = spark(file, List.of("-XX:TieredStopAtLevel=1"));
-        Child silt = medianOfThree(() -> silt(file, LAUNCHER));
+        Rounds rounds = new Rounds()
+                .add("Spark", () -> spark(file, List.of("-XX:TieredStopAtLevel=1")))
+                .add("Silt", () -> silt(file, LAUNCHER));
+        Map<String, Child> medians = rounds.run();
         requireSameGold(folder, "lake/gold/device_5m", "spark/gold/device_5m");
-        row("Cold start to Gold | Silt %.1f s | Spark %.1f s", silt.seconds(), spark.seconds());
+        medians.forEach((name, run) ->
+                row("Cold start to Gold: %s | %.1f s | %s", name, run.seconds(), rounds.ratio(name, "Silt")));
     }
 
     private static Child batches(SiltBatches.Case measured, Path folder, int batches, int size, int preload)
