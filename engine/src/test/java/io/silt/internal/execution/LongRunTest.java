@@ -41,7 +41,7 @@ class LongRunTest {
                 .tables("""
                 bronze: {from: {eventHubs: {name: hub}}}
                 silver: {from: bronze, %s, watermark: {column: t, delay: 2h}, dedup: id}
-                        gold: {from: silver}""".formatted(Project.PARSE));
+                gold: {from: silver}""".formatted(Project.PARSE));
         project.clock.set(Project.TEN);
         List<Stretch> stretches = new ArrayList<>();
         try (PipelineRuntime pipeline = project.open()) {
