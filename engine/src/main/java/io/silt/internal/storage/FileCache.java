@@ -15,6 +15,9 @@ import org.apache.commons.io.FileUtils;
  * next table reads it without a download. The least recently used copies go once the budget is passed.
  */
 public final class FileCache {
+    // However small, a copy takes a block of the disk and an entry on the heap.
+    static final long LEAST_COPY_BYTES = 16 << 10;
+
     private static final class Copy {
         final Path file;
         final long size;
@@ -22,7 +25,7 @@ public final class FileCache {
 
         Copy(Path file) {
             this.file = file;
-            this.size = file.toFile().length();
+            this.size = Math.max(LEAST_COPY_BYTES, file.toFile().length());
         }
     }
 
