@@ -28,7 +28,7 @@ public final class Bill {
         loads.put("10-in-a-minute", new Load(10, 4, Duration.ofMinutes(1), false));
         loads.put("1000", new Load(1000, 4, TEN_SECONDS, false));
         loads.put("10000", new Load(10_000, 4, TEN_SECONDS, false));
-        Duration measured = Duration.ofMinutes(Integer.getInteger("bill.minutes", 5));
+        Duration measured = Duration.ofMinutes(Integer.getInteger("bill.minutes", 3));
         for (String name : System.getProperty("bill.loads", String.join(",", loads.keySet()))
                 .split(",", -1)) {
             try (Deployment deployment =

@@ -37,8 +37,9 @@ import java.util.stream.Stream;
 
 /** The staged app with a hub and a lake. {@code ingest} has core 0, and {@code tick} shares core 1 with the servers. */
 final class Deployment implements AutoCloseable {
-    // By default it is longer than the pipeline's watermark.
-    private static final Duration BACKLOG = Duration.ofSeconds(Integer.getInteger("bill.backlogSeconds", 720));
+    // Longer than the pipeline's watermark, so that the state has its lasting size when it is measured.
+    private static final Duration HISTORY = Duration.ofMinutes(12);
+    private static final int MOST_BACKLOG_EVENTS = 720_000;
     private static final Duration TICK = Duration.ofMinutes(1);
     private static final int TICKS_AN_HOUR = 60;
     private static final int SILENT_TICKS = 10;
@@ -96,9 +97,13 @@ final class Deployment implements AutoCloseable {
                 trigger.path("minEventBatchSize").asInt(),
                 trigger.path("maxEventBatchSize").asInt(),
                 load.freshness());
-        try (Traffic traffic = new Traffic(hub, load, BACKLOG, batching, ingest)) {
+        // A busy hub sends most of its history live, which is quicker than catching up on it.
+        Duration backlog = Duration.ofSeconds(
+                Math.min(HISTORY.toSeconds(), Math.round(MOST_BACKLOG_EVENTS / load.eventsASecond())));
+        Instant settled = Instant.now().plus(HISTORY).minus(backlog);
+        try (Traffic traffic = new Traffic(hub, load, backlog, batching, ingest)) {
             warm.tick();
-            while (!traffic.hasCaughtUp()) {
+            while (!traffic.hasCaughtUp() || Instant.now().isBefore(settled)) {
                 Threads.sleep(Duration.ofSeconds(1));
             }
             if (!load.silent()) {

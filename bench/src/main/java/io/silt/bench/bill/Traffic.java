@@ -36,7 +36,6 @@ final class Traffic implements AutoCloseable {
     private Instant next;
     private volatile boolean ended;
 
-    /** The hub starts with a backlog, which brings the tables' state to its lasting size. */
     Traffic(FixtureHub hub, Bill.Load load, Duration backlog, Batching batching, Instance ingest) {
         this.hub = hub;
         this.load = load;
